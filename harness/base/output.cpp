@@ -48,11 +48,6 @@ std::optional<int> descriptor_for(const fs::path& path) {
   return std::nullopt;
 }
 
-bool is_stream(const fs::path& path) {
-  std::error_code ignored;
-  return fs::is_other(path, ignored) || descriptor_for(path);
-}
-
 void add_to_stream(const fs::path& path, std::string_view text) {
   const auto descriptor = descriptor_for(path);
   if (descriptor == STDOUT_FILENO) return print_text(text);
@@ -105,6 +100,11 @@ class Draft {
 };
 
 }  // namespace
+
+bool is_stream(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_other(path, ignored) || descriptor_for(path);
+}
 
 void require_writable(const fs::path& path) {
   if (!is_stream(path)) const Draft probe(path);

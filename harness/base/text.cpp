@@ -113,6 +113,28 @@ std::string quote(std::string_view text) {
   return result + (shown < text.size() ? "...'" : "'");
 }
 
+std::string shell_command(const std::vector<std::string>& words) {
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 ||
+           std::string_view("_-+=.,:/@%").find(static_cast<char>(c)) != std::string::npos;
+  };
+  std::vector<std::string> quoted;
+  for (const std::string& word : words) {
+    if (!word.empty() && word[0] != '=' && std::ranges::all_of(word, is_plain)) {
+      quoted.push_back(word);
+      continue;
+    }
+    std::string& text = quoted.emplace_back("'");
+    for (const unsigned char c : word) {
+      text += c == '\''              ? R"('\'')"
+              : std::iscntrl(c) != 0 ? fmt::format("'$'\\x{:02x}''", c)
+                                     : std::string(1, static_cast<char>(c));
+    }
+    text += '\'';
+  }
+  return join(quoted, " ");
+}
+
 std::string suggest(std::string_view typed, const std::vector<std::string>& valid) {
   if (valid.empty()) return "there are none to choose from";
   const auto keyword = [](std::string_view text) {  // of `tiled:8x8`, only `tiled`

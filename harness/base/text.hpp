@@ -18,6 +18,9 @@ bool is_identifier(std::string_view text);
 // In single quotes, for a message: control characters escaped, and a long text cut short.
 std::string quote(std::string_view text);
 
+// A line that bash and zsh split into exactly these words. It holds no control character.
+std::string shell_command(const std::vector<std::string>& words);
+
 // "did you mean 'x'? Choose from: ...", for a name that is none of `valid`. It guesses only at a typing slip.
 std::string suggest(std::string_view typed, const std::vector<std::string>& valid);
 [[noreturn]] void refuse_unknown(std::string_view what, std::string_view typed,

@@ -1,0 +1,1 @@
+layoutbench_tests(report layoutbench_report)
