@@ -204,6 +204,7 @@ void BlockTrace::add(const ptx::Request& request, std::uint32_t array) {
   }
 
   keep(index, request, base);
+  if (recorder && request.space != ptx::Space::local) recorder->add(request, array);
 }
 
 void BlockTrace::keep(std::uint32_t index, const ptx::Request& request, std::uint64_t base) {

@@ -44,6 +44,8 @@ class BlockTrace final : public ptx::BlockObserver {
   // Makes it ready for another block.
   void clear();
 
+  std::unique_ptr<BlockRecorder> recorder;  // if this block's requests are to be kept as they are
+
  private:
   // The lanes' addresses relative to the first active one.
   struct Shape {

@@ -28,11 +28,12 @@ bool scatters(const Site& site) {
 
 }  // namespace
 
-std::unique_ptr<ptx::BlockObserver> Collector::start_block(std::uint64_t) {
+std::unique_ptr<ptx::BlockObserver> Collector::start_block(std::uint64_t block) {
   if (idle_.empty()) idle_.push_back(std::make_unique<BlockTrace>(map_));
   std::unique_ptr<BlockTrace> trace = std::move(idle_.back());
   idle_.pop_back();
   trace->clear();
+  trace->recorder = recorder_.start_block(block);
   return trace;
 }
 
@@ -107,6 +108,7 @@ void Collector::finish_block(std::uint64_t block, std::unique_ptr<ptx::BlockObse
     gather(part, sites_[number]);
   });
   simulate(block, *trace);
+  if (trace->recorder) recorder_.finish_block(*std::exchange(trace->recorder, nullptr));
   stratum_instructions_ += static_cast<double>(counts.total());
   stratum_moves_ += static_cast<double>(counts[ptx::InstructionClass::move]);
   batch_.work += kWorkPerBlock + static_cast<double>(counts.total());
@@ -125,7 +127,8 @@ void Collector::close_stratum(double weight) {
 }
 
 LaunchTrace Collector::finish(model::LaunchFacts facts) {
-  LaunchTrace trace{.arrays = map_.arrays, .warp_instructions = instructions_};
+  LaunchTrace trace{
+      .arrays = map_.arrays, .warp_instructions = instructions_, .recording = recorder_.finish()};
   for (const auto& watcher : idle_) {
     for (std::size_t a = 0; a < trace.arrays.size(); ++a) trace.arrays[a].touched.add(watcher->touched()[a]);
   }

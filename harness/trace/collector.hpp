@@ -11,7 +11,8 @@ namespace layoutbench::trace {
 // Gathers finished blocks into a launch's trace, and passes their requests through the model's caches.
 class Collector final : public ptx::Observer {
  public:
-  Collector(ArrayMap map, const spec::GpuDescription& gpu) : map_(std::move(map)), gpu_(gpu), caches_(gpu) {}
+  Collector(ArrayMap map, const spec::GpuDescription& gpu, Keep keep = Keep::nothing)
+      : map_(std::move(map)), gpu_(gpu), caches_(gpu), recorder_(keep) {}
 
   std::unique_ptr<ptx::BlockObserver> start_block(std::uint64_t block) override;
   void finish_block(std::uint64_t block, std::unique_ptr<ptx::BlockObserver> observer,
@@ -51,6 +52,7 @@ class Collector final : public ptx::Observer {
   ArrayMap map_;
   const spec::GpuDescription& gpu_;
   model::CacheSimulation caches_;
+  Recorder recorder_;
   std::vector<std::unique_ptr<BlockTrace>> idle_;
   std::vector<Gathered> sites_;
   std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> site_numbers_;  // by instruction and array

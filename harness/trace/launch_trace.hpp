@@ -8,6 +8,7 @@
 #include "model/request.hpp"
 #include "model/timing.hpp"
 #include "ptx/module.hpp"
+#include "trace/recording.hpp"
 
 // What is kept of a launch's accesses. Its size follows the kernel's code, not its grid.
 namespace layoutbench::trace {
@@ -30,6 +31,8 @@ struct TracedArray {
   std::uint64_t address = 0;
   bool is_made_up = false;
   const importer::DataType* declared = nullptr;  // a variable's whole type
+  std::uint64_t bytes = 0;                       // of its allocation; 0 if that has no bounds
+  std::uint64_t pointer = 0;                     // what the parameter held, if not `address`
 
   AddressRange touched;  // of a global array, by the traced blocks
   // Of a few blocks: the sectors that stores of several lanes reach, and those that the block leaves
@@ -94,6 +97,7 @@ struct LaunchTrace {
 
   std::uint64_t traced_blocks = 0;
   double warp_instructions = 0;  // of the PTX
+  Recording recording;           // empty unless it was asked for
 };
 
 }  // namespace layoutbench::trace
