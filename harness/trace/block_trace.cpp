@@ -84,6 +84,11 @@ std::uint64_t idle_bits(ptx::LaneMask active, std::uint32_t lane) {
 
 }  // namespace
 
+std::uint32_t ArrayMap::global_at(std::uint64_t address) const {
+  return std::prev(std::ranges::upper_bound(spans.begin() + 1, spans.end(), address, {}, &Span::begin))
+      ->array;
+}
+
 std::uint32_t ArrayMap::shared_at(std::uint64_t offset) const {
   std::uint32_t array = first_shared;
   while (array + 1 < local() && arrays[array + 1].address <= offset) ++array;
@@ -96,14 +101,14 @@ void BlockTrace::request(const ptx::Request& request) {
   const std::uint64_t first = request.addresses[std::countr_zero(request.active)];
   if (request.space == ptx::Space::shared) return add(request, map_.shared_at(first));
   // Lanes that point into different arrays are still one request, which goes to the first one's array.
-  const ptx::Region* region = request.region != nullptr ? request.region : map_.memory->region_at(first);
-  add(request, region->id);
+  add(request, map_.global_at(first));
 }
 
 std::uint32_t BlockTrace::state_for(const ptx::Request& request, std::uint32_t array) {
-  std::uint32_t& first = first_state_[request.instruction];
+  std::uint32_t& first = first_state_[request.instruction % first_state_.size()];
   for (std::uint32_t index = first; index != kNone; index = states_[index].next) {
-    if (states_[index].replayed.array == array) return index;
+    const model::Request& known = states_[index].replayed;
+    if (known.instruction == request.instruction && known.array == array) return index;
   }
   const TracedArray& traced = map_.arrays[array];
   State& state = states_.emplace_back();
@@ -199,7 +204,7 @@ void BlockTrace::add(const ptx::Request& request, std::uint32_t array) {
   } else if (request.space == ptx::Space::global) {
     for (ptx::LaneMask left = active; left != 0; left &= left - 1) {
       const std::uint64_t address = request.addresses[std::countr_zero(left)];
-      touched_[map_.memory->region_at(address)->id].add({address, address + request.bytes});
+      touched_[map_.global_at(address)].add({address, address + request.bytes});
     }
   }
 

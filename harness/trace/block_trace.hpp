@@ -5,15 +5,21 @@
 
 namespace layoutbench::trace {
 
-// Tells a block's observer which array an access belongs to. Arrays are numbered: the regions by their ids,
-// then the shared variables, then local memory.
+// Tells a block's observer which array an access belongs to. Arrays are numbered: the global ones, then
+// the shared variables, then local memory.
 struct ArrayMap {
-  const ptx::Memory* memory = nullptr;
+  struct Span {
+    std::uint64_t begin = 0;  // it reaches to the next one's
+    std::uint32_t array = 0;
+  };
+
   std::vector<TracedArray> arrays;
+  std::vector<Span> spans;  // of global memory, in order. The first also holds all below it
   std::uint32_t first_shared = 0;
   std::vector<bool> follows_load, is_float;  // by instruction
 
   std::uint32_t local() const { return static_cast<std::uint32_t>(arrays.size() - 1); }
+  std::uint32_t global_at(std::uint64_t address) const;
   std::uint32_t shared_at(std::uint64_t offset) const;
 };
 
@@ -23,8 +29,9 @@ class BlockTrace final : public ptx::BlockObserver {
  public:
   static constexpr std::uint32_t kNone = ~std::uint32_t{0};
 
-  explicit BlockTrace(const ArrayMap& map)
-      : map_(map), first_state_(map.follows_load.size(), kNone), touched_(map.arrays.size()) {}
+  explicit BlockTrace(const ArrayMap& map) : map_(map), touched_(map.arrays.size()) {
+    first_state_.fill(kNone);
+  }
 
   void request(const ptx::Request& request) override;
 
@@ -56,7 +63,7 @@ class BlockTrace final : public ptx::BlockObserver {
   struct State {
     Site site;
     std::uint32_t callers_number = kNone;
-    std::uint32_t next = kNone;  // another site of the same instruction
+    std::uint32_t next = kNone;  // another site in the same chain
     std::uint64_t record_bytes = 0;
     model::Request replayed;
 
@@ -81,7 +88,7 @@ class BlockTrace final : public ptx::BlockObserver {
   void mark_record_offsets(State& state, std::uint64_t base) const;
 
   const ArrayMap& map_;
-  std::vector<std::uint32_t> first_state_;  // by instruction, an index into `states_`
+  std::array<std::uint32_t, 512> first_state_;  // chains of `states_`, by instruction modulo their number
   std::vector<AddressRange> touched_;
   std::vector<State> states_;
   std::vector<std::uint32_t> active_;  // the states that this block has used

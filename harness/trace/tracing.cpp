@@ -21,12 +21,13 @@ constexpr std::uint64_t kLongestBatch = 1 << 16;
 
 ArrayMap map_arrays(LoadedLaunch& loaded, std::vector<bool> follows_load) {
   const ptx::Module& module = loaded.program->module();
-  ArrayMap map{.memory = &loaded.memory, .follows_load = std::move(follows_load)};
+  ArrayMap map{.follows_load = std::move(follows_load)};
   for (const auto& [begin, region] : loaded.memory.regions()) {
     map.arrays.resize(std::max<std::size_t>(map.arrays.size(), region.id + 1));
     const auto known = loaded.regions.find(region.id);
     map.arrays[region.id] = known != loaded.regions.end() ? known->second : TracedArray{.name = region.name};
     map.arrays[region.id].address = region.address;
+    map.spans.push_back({begin, region.id});
   }
   map.first_shared = map.arrays.size();
   for (const ptx::SharedVariable& shared : loaded.program->shared_variables(*loaded.kernel)) {
@@ -62,7 +63,7 @@ class Attempt {
       : loaded_(loaded),
         options_(options),
         strategy_(strategy),
-        collector_(map_arrays(loaded, flow.follows_load), gpu),
+        collector_(map_arrays(loaded, flow.follows_load), gpu, options.keep),
         sample_(loaded.launch.grid.count(), strategy.sample) {
     loaded.launch.observer = &collector_;
     loaded.launch.multiprocessors = static_cast<std::uint32_t>(gpu.multiprocessors);

@@ -28,6 +28,7 @@ struct TraceOptions {
   std::uint64_t seed = 1;
   std::uint32_t registers = 32;
   bool is_warm = false;
+  Keep keep = Keep::nothing;  // of the requests themselves
   std::function<void(std::uint64_t finished_blocks)> on_progress;
 };
 

@@ -10,6 +10,8 @@ MAY_INCLUDE = {
     "ptx": {"base"},
     "model": DOMAIN | {"plan"},
     "trace": DOMAIN | {"import", "ptx", "model", "results"},
+    "relayout": DOMAIN | {"import", "plan", "ptx", "model", "trace", "results"},
+    "program": DOMAIN | {"import", "ptx", "model", "trace", "results"},
     "jit": DOMAIN | {"import", "plan"},
     "check": DOMAIN | {"plan"},
     "gpu": DOMAIN,
@@ -19,7 +21,8 @@ MAY_INCLUDE = {
     "report": DOMAIN | {"results", "verdict", "gate"},
     "emit": DOMAIN | {"import", "plan", "jit", "results"},
     "sweep": DOMAIN
-    | {"import", "plan", "ptx", "model", "trace", "jit", "check", "gpu", "results", "verdict"},
+    | {"import", "plan", "ptx", "model", "trace", "relayout", "program", "jit", "check", "gpu"}
+    | {"results", "verdict"},
 }
 
 
