@@ -122,6 +122,11 @@ Compilation compile_to_ptx(const std::string& source, const CompilerFlags& flags
   return compiled;
 }
 
+std::string ptxas_target(const std::string& ptx_target, int architecture) {
+  const std::string own = fmt::format("sm_{}", architecture);
+  return ptx_target.starts_with(own) ? ptx_target : own;
+}
+
 std::optional<MachineCode> assemble(const std::string& ptx, const std::string& kernel,
                                     const std::string& target, const CompilerFlags& flags) {
   const auto ptxas = find_tool("ptxas");

@@ -8,6 +8,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "import/kernel_names.hpp"
 #include "import/toolkit.hpp"
 
 namespace layoutbench::trace {
@@ -68,6 +69,15 @@ Place SourcePlaces::of(std::uint32_t instruction) const {
 Place SourcePlaces::outermost(std::uint32_t instruction) const {
   const ptx::SourceLine line = own_lines(instruction).back();
   return {shown_path(line.file), line.line};
+}
+
+std::string SourcePlaces::fault_text(const ptx::Fault& fault, const ptx::Function& kernel) const {
+  const ptx::Fault::Details& details = fault.details;
+  const auto spelled = [](const ptx::Dim3& at) { return fmt::format("({}, {}, {})", at.x, at.y, at.z); };
+  return fmt::format(
+      "{}: {} (kernel {}, block {}, thread {}){}", of(details.instruction).text(), details.cause,
+      importer::kernel_name(kernel.name), spelled(details.block), spelled(details.thread),
+      details.kind == ptx::FaultKind::over_budget ? "\nIf it does end, raise --max-instructions" : "");
 }
 
 const std::vector<std::string>& SourcePlaces::lines_of(const std::string& file) {

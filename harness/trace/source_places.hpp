@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 
+#include "ptx/fault.hpp"
 #include "ptx/module.hpp"
 #include "results/profile.hpp"
 
@@ -27,6 +28,9 @@ class SourcePlaces {
   Place of(std::uint32_t instruction) const;
   // The line in the kernel, or other function that was not inlined, which leads there.
   Place outermost(std::uint32_t instruction) const;
+
+  // The executor's message, at the user's own line.
+  std::string fault_text(const ptx::Fault& fault, const ptx::Function& kernel) const;
 
   // Empty if the file cannot be read.
   std::string text_at(const Place& place);
