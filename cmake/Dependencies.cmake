@@ -1,7 +1,6 @@
 include(FetchContent)
 
 find_package(Threads REQUIRED)
-find_package(CUDAToolkit 12.8 REQUIRED)
 
 # The system's package where there is one, else the pinned release.
 macro(layoutbench_dependency package minimum repository tag)
@@ -39,27 +38,4 @@ else()
   FetchContent_MakeAvailable(boost_math)
   target_include_directories(layoutbench_boost_math SYSTEM INTERFACE ${boost_math_SOURCE_DIR}/include)
   target_compile_definitions(layoutbench_boost_math INTERFACE BOOST_MATH_STANDALONE)
-endif()
-
-# By path: CMake's own targets for these link libcuda, and the binary must start with no driver.
-foreach(library nvrtc cupti)
-  find_library(LAYOUTBENCH_${library}_LIBRARY ${library} REQUIRED
-               HINTS ${CUDAToolkit_LIBRARY_DIR} ${CUDAToolkit_BIN_DIR}/../extras/CUPTI/lib64)
-  find_path(LAYOUTBENCH_${library}_INCLUDE_DIR ${library}.h REQUIRED
-            HINTS ${CUDAToolkit_INCLUDE_DIRS} ${CUDAToolkit_BIN_DIR}/../extras/CUPTI/include)
-  add_library(layoutbench_${library} INTERFACE)
-  target_link_libraries(layoutbench_${library} INTERFACE ${LAYOUTBENCH_${library}_LIBRARY})
-  target_include_directories(layoutbench_${library} SYSTEM INTERFACE
-                             ${CUDAToolkit_INCLUDE_DIRS} ${LAYOUTBENCH_${library}_INCLUDE_DIR})
-endforeach()
-
-# Only NVML's header: the library comes with the driver. A toolkit installed in parts may lack it, and then
-# `pip install --target BUILD/nvml nvidia-nvml-dev` supplies it.
-add_library(layoutbench_nvml INTERFACE)
-find_path(LAYOUTBENCH_NVML_INCLUDE_DIR nvml.h
-          HINTS ${CUDAToolkit_INCLUDE_DIRS} ${PROJECT_BINARY_DIR}/nvml/nvidia/cu13/include)
-if(LAYOUTBENCH_NVML_INCLUDE_DIR)
-  target_include_directories(layoutbench_nvml SYSTEM INTERFACE ${LAYOUTBENCH_NVML_INCLUDE_DIR})
-else()
-  message(STATUS "nvml.h was not found: results will lack clocks and throttling (see docs/install.md)")
 endif()

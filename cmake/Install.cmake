@@ -19,18 +19,18 @@ install(FILES ${PROJECT_BINARY_DIR}/package/layoutbenchConfig.cmake
         DESTINATION ${package_folder})
 
 if(LAYOUTBENCH_BUILD_HARNESS)
-  # The libraries of a bundle, the build's own toolkit, then where NVIDIA's installers put one on another machine.
-  cmake_path(GET LAYOUTBENCH_nvrtc_LIBRARY PARENT_PATH nvrtc_folder)
-  cmake_path(GET LAYOUTBENCH_cupti_LIBRARY PARENT_PATH cupti_folder)
-  set(rpath ${CMAKE_INSTALL_RPATH} $ORIGIN/../lib/layoutbench ${nvrtc_folder} ${cupti_folder})
-  foreach(toolkit /usr/local/cuda-${CUDAToolkit_VERSION_MAJOR}.${CUDAToolkit_VERSION_MINOR} /usr/local/cuda)
-    list(APPEND rpath ${toolkit}/lib64 ${toolkit}/extras/CUPTI/lib64)
-  endforeach()
+  # The libraries that a bundle or a wheel carries, then the toolkit's.
+  set(rpath ${CMAKE_INSTALL_RPATH} $ORIGIN/../lib/layoutbench ${LAYOUTBENCH_TOOLKIT_RPATH})
   # Linked with its final RPATH: to leave room for a rewrite, CMake would add an empty entry, which makes
   # the loader search the current folder.
-  set_target_properties(layoutbench PROPERTIES INSTALL_RPATH "${rpath}" INSTALL_RPATH_USE_LINK_PATH ON
-                                               BUILD_WITH_INSTALL_RPATH ON)
+  set_target_properties(layoutbench PROPERTIES INSTALL_RPATH "${rpath}" BUILD_WITH_INSTALL_RPATH ON)
+  if(NOT LAYOUTBENCH_CUDA_WHEELS)
+    set_target_properties(layoutbench PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  endif()
   install(TARGETS layoutbench)
+  if(TARGET layoutbench_cudart)
+    install(TARGETS layoutbench_cudart DESTINATION lib/layoutbench)
+  endif()
 endif()
 
 if(PROJECT_IS_TOP_LEVEL)

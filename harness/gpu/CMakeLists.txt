@@ -17,4 +17,4 @@ set_target_properties(layoutbench_gpu_builtin PROPERTIES CUDA_STANDARD 17 CUDA_R
 layoutbench_folder(gpu layoutbench_spec)
 target_link_libraries(layoutbench_gpu PRIVATE layoutbench_gpu_builtin layoutbench_cupti layoutbench_nvrtc layoutbench_nvml
                                               CUDA::cudart_static ${CMAKE_DL_LIBS})
-target_compile_definitions(layoutbench_gpu PRIVATE LAYOUTBENCH_TOOLKIT_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
+target_compile_definitions(layoutbench_gpu PRIVATE LAYOUTBENCH_TOOLKIT_LIBRARIES="${LAYOUTBENCH_TOOLKIT_LIBRARIES}")

@@ -1,14 +1,28 @@
-#if defined(LAYOUTBENCH_LIBCLANG_ROOT)
 #include "import/libclang.hpp"
+
+#include <glob.h>
 
 #include <algorithm>
 
 #include "base/error.hpp"
 #include "base/shared_library.hpp"
 #include "base/text.hpp"
+#include "import/installation.hpp"
+#include "import/toolkit.hpp"
 
 namespace layoutbench::importer {
 namespace {
+
+// The wheel's, the one that the build saw, the loader's, then those that distributions keep off its path.
+std::vector<std::string> libclang_candidates() {
+  std::vector<std::string> names{LAYOUTBENCH_LIBCLANG_FILE, "libclang.so"};
+  if (const auto wheel = find_in_wheels("clang/native/libclang.so")) names.insert(names.begin(), *wheel);
+  glob_t found{};
+  glob("/usr/lib*/llvm*/lib*/libclang.so.*", 0, nullptr, &found);
+  for (std::size_t i = found.gl_pathc; i > 0; --i) names.emplace_back(found.gl_pathv[i - 1]);  // newest first
+  globfree(&found);
+  return names;
+}
 
 SharedLibrary open_libclang() {
   if (const char* chosen = std::getenv("LAYOUTBENCH_LIBCLANG")) {
@@ -17,12 +31,50 @@ SharedLibrary open_libclang() {
       refuse("LAYOUTBENCH_LIBCLANG names {}, which does not load: {}", quote(chosen), library.error());
     return library;
   }
-  for (const char* name : {LAYOUTBENCH_LIBCLANG_ROOT "/lib/libclang.so.1", "libclang.so"}) {
+  for (const std::string& name : libclang_candidates()) {
     if (SharedLibrary library(name); library) return library;
   }
   refuse(
       "--header needs libclang, which was not found: install it (libclang-dev or clang-devel), set "
       "LAYOUTBENCH_LIBCLANG to its path, or describe the struct with --record");
+}
+
+ClangUnit parse_text(const ClangIndex& index, const std::string& source,
+                     const std::vector<std::string>& flags) {
+  std::vector<const char*> arguments;
+  arguments.reserve(flags.size());
+  for (const std::string& flag : flags) arguments.push_back(flag.c_str());
+  CXUnsavedFile file{"layoutbench.cpp", source.data(), source.size()};
+  ClangUnit unit(LIBCLANG(parseTranslationUnit)(
+                     index.get(), file.Filename, arguments.data(), static_cast<int>(arguments.size()), &file,
+                     1, CXTranslationUnit_SkipFunctionBodies | CXTranslationUnit_KeepGoing),
+                 LIBCLANG(disposeTranslationUnit));
+  if (!unit) refuse("libclang failed on the header: try another version, through LAYOUTBENCH_LIBCLANG");
+  return unit;
+}
+
+// A compiler has headers of its own, such as stddef.h, under its resource folder. The libclang wheel has
+// none, so it borrows those of nvcc's host compiler.
+std::vector<std::string> borrowed_header_flags() {
+  const ClangIndex index(LIBCLANG(createIndex)(0, 0), LIBCLANG(disposeIndex));
+  if (LIBCLANG(getNumDiagnostics)(parse_text(index, "#include <stddef.h>\n", {}).get()) == 0) return {};
+  for (const auto& folder : folders_in("PATH")) {
+    for (const char* compiler : {"g++", "c++", "clang++"}) {
+      std::error_code ignored;
+      if (!std::filesystem::exists(folder / compiler, ignored)) continue;
+      const std::filesystem::path headers(
+          trim(run_tool({folder / compiler, "-print-file-name=include"}).output));
+      if (std::filesystem::exists(headers / "stddef.h", ignored))
+        return {"-resource-dir", headers.parent_path()};
+    }
+  }
+  refuse("--header needs the headers of a C++ compiler: install g++, or describe the struct with --record");
+}
+
+std::vector<std::string> with_compiler_headers(std::vector<std::string> flags) {
+  static const std::vector<std::string> borrowed = borrowed_header_flags();
+  flags.insert(flags.end(), borrowed.begin(), borrowed.end());
+  return flags;
 }
 
 // Adds the declarations that `cursor` names, and those that they name in turn. What only a method or a
@@ -92,16 +144,7 @@ std::vector<CXCursor> fields_of(CXType record) {
 
 TranslationUnit::TranslationUnit(const std::string& source, const std::vector<std::string>& flags)
     : index_(LIBCLANG(createIndex)(0, 0), LIBCLANG(disposeIndex)),
-      unit_(nullptr, LIBCLANG(disposeTranslationUnit)) {
-  std::vector<const char*> arguments;
-  arguments.reserve(flags.size());
-  for (const std::string& flag : flags) arguments.push_back(flag.c_str());
-  CXUnsavedFile file{"layoutbench.cpp", source.data(), source.size()};
-  unit_.reset(LIBCLANG(parseTranslationUnit)(
-      index_.get(), file.Filename, arguments.data(), static_cast<int>(arguments.size()), &file, 1,
-      CXTranslationUnit_SkipFunctionBodies | CXTranslationUnit_KeepGoing));
-  if (!unit_) refuse("libclang failed on the header: try another version, through LAYOUTBENCH_LIBCLANG");
-}
+      unit_(parse_text(index_, source, with_compiler_headers(flags))) {}
 
 CXCursor TranslationUnit::root() const { return LIBCLANG(getTranslationUnitCursor)(unit_.get()); }
 
@@ -162,4 +205,3 @@ bool TranslationUnit::has_error_about(CXCursor declaration) const {
 }
 
 }  // namespace layoutbench::importer
-#endif

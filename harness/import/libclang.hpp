@@ -1,12 +1,12 @@
 #pragma once
 
-#include <clang-c/Index.h>
-
 #include <memory>
 #include <string>
 #include <vector>
 
-// Calls `clang_<name>`. The library is opened at the first call: it is 140 MB that only --header needs.
+#include "import/libclang_api.hpp"
+
+// Calls `clang_<name>`. The library is opened at the first call: it is over 60 MB that only --header needs.
 #define LIBCLANG(name) \
   reinterpret_cast<decltype(&clang_##name)>(layoutbench::importer::libclang_function("clang_" #name))
 
@@ -20,6 +20,9 @@ std::string spelling_of(CXType type);
 bool has_name(CXCursor cursor);
 std::vector<CXCursor> children_of(CXCursor parent);
 std::vector<CXCursor> fields_of(CXType record);
+
+using ClangIndex = std::unique_ptr<void, void (*)(CXIndex)>;
+using ClangUnit = std::unique_ptr<CXTranslationUnitImpl, void (*)(CXTranslationUnit)>;
 
 // Source text, parsed without its function bodies.
 class TranslationUnit {
@@ -38,8 +41,8 @@ class TranslationUnit {
   template <class Visit>
   void for_each_error(Visit visit) const;
 
-  std::unique_ptr<void, void (*)(CXIndex)> index_;
-  std::unique_ptr<CXTranslationUnitImpl, void (*)(CXTranslationUnit)> unit_;
+  ClangIndex index_;
+  ClangUnit unit_;
 };
 
 }  // namespace layoutbench::importer

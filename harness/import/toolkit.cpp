@@ -11,28 +11,41 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "import/installation.hpp"
 #include "import/nvcc.hpp"
 
 namespace layoutbench::importer {
 namespace {
 
-std::optional<std::filesystem::path> find_in_toolkit(const std::string& file) {
+std::optional<std::filesystem::path> find_under(const std::filesystem::path& root, const std::string& file) {
+  std::error_code ignored;
+  for (const char* inside : {"", "targets/x86_64-linux", "targets/sbsa-linux"}) {
+    if (std::filesystem::exists(root / inside / file, ignored)) return root / inside / file;
+  }
+  return std::nullopt;
+}
+
+// The user's own toolkit comes before NVIDIA's wheels.
+std::vector<std::filesystem::path> toolkit_roots() {
   std::vector<std::filesystem::path> roots;
   for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {
     if (const char* root = std::getenv(variable)) roots.emplace_back(root);
   }
-  std::error_code ignored;
-  const char* const search_path = std::getenv("PATH");
-  for (const std::string& folder : split(search_path != nullptr ? search_path : "", ':')) {
-    const auto nvcc = std::filesystem::canonical(folder + "/nvcc", ignored);
-    if (!nvcc.empty()) roots.push_back(nvcc.parent_path().parent_path());
+  const auto wheel_nvcc = find_in_wheels("nvidia/cu13/bin/nvcc");
+  for (const auto& folder : folders_in("PATH")) {
+    std::error_code ignored;
+    const auto root = std::filesystem::canonical(folder / "nvcc", ignored).parent_path().parent_path();
+    // An nvcc with no headers beside it is a wrapper script, whose toolkit may be gone.
+    if (!root.empty() && (!wheel_nvcc || find_under(root, "include/cuda_runtime.h"))) roots.push_back(root);
   }
-  roots.push_back(std::filesystem::path(LAYOUTBENCH_TOOLKIT_BIN).parent_path());
-  roots.emplace_back("/usr/local/cuda");
-  for (const auto& root : roots) {
-    for (const char* inside : {"", "targets/x86_64-linux", "targets/sbsa-linux"}) {
-      if (std::filesystem::exists(root / inside / file, ignored)) return root / inside / file;
-    }
+  roots.insert(roots.end(), {LAYOUTBENCH_TOOLKIT_ROOT, "/usr/local/cuda"});
+  if (wheel_nvcc) roots.push_back(wheel_nvcc->parent_path().parent_path());
+  return roots;
+}
+
+std::optional<std::filesystem::path> find_in_toolkit(const std::string& file) {
+  for (const auto& root : toolkit_roots()) {
+    if (auto found = find_under(root, file)) return found;
   }
   return std::nullopt;
 }

@@ -11,7 +11,8 @@ namespace layoutbench::importer {
 // The folder of cuda_runtime.h. Refuses if there is none.
 std::filesystem::path toolkit_include_dir();
 
-// A program of the toolkit, such as `nvcc` or `ptxas`. CUDA_HOME comes first, then the nvcc on PATH.
+// A program of the toolkit, such as `nvcc` or `ptxas`. CUDA_HOME comes first, then the nvcc on PATH, and
+// NVIDIA's wheels last.
 std::optional<std::filesystem::path> find_tool(const std::string& name);
 
 struct ToolRun {
