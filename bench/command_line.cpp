@@ -12,6 +12,7 @@ std::vector<std::string> own_arguments(Invocation& invocation) {
   std::vector<std::string> own;
   for (std::size_t i = 1; i < invocation.words.size(); ++i) {
     std::string word = invocation.words[i];
+    if (word == "--" && !own.empty() && own[0] == "profile") break;  // the rest is the profiled program's
     // Commands and long flags take any letter case; their values keep theirs.
     const std::size_t name_length = word.starts_with("--")                  ? word.find('=')
                                     : own.empty() && !word.starts_with('-') ? word.size()
