@@ -78,9 +78,7 @@ std::vector<CasePair> join_cases(const GateInput& base, const GateInput& next, C
   for (const GatedCase& after : next.cases) unpaired.emplace(after.facts.name, &after);
   std::vector<CasePair> pairs;
   for (const GatedCase& before : base.cases) {
-    auto partner = unpaired.extract(before.facts.name);
-    if (!partner) partner = unpaired.extract(results::current_name(base.context, before.facts));
-    if (partner) {
+    if (const auto partner = unpaired.extract(before.facts.name)) {
       pairs.emplace_back(&before, partner.mapped());
     } else {
       result.cases.push_back({.name = before.facts.name,

@@ -1,7 +1,5 @@
 #include "results/result.hpp"
 
-#include <cstring>
-
 #include "base/text.hpp"
 
 namespace layoutbench::results {
@@ -54,21 +52,6 @@ std::vector<ArrayUse> arrays_of(const Result& result, const Case& entry) {
   std::vector<ArrayUse> arrays = entry.arrays.empty() ? arrays_from(entry.axes) : entry.arrays;
   for (ArrayUse& array : arrays) array.layout_as_typed = as_typed_in(result.context.suite, array.layout);
   return arrays;
-}
-
-std::string current_name(const Context& context, const Case& entry) {
-  const auto definition = context.records.find(entry.axes.record);
-  std::string name = entry.name;
-  if (entry.pins || definition == context.records.end()) return name;
-  for (const auto& [key, fields] :
-       {std::pair("/fields:", entry.axes.fields), {"/writes:", entry.axes.writes}}) {
-    const std::size_t at = name.find(key + fields);
-    if (fields.find('[') == std::string::npos || at == std::string::npos) continue;
-    const spec::Record record = definition->second.record(entry.axes.record);
-    name.replace(at + std::strlen(key), fields.size(),
-                 spec::spell_fields(record, spec::select_fields(record, fields)));
-  }
-  return name;
 }
 
 Pins pins_of(const Case& entry) {

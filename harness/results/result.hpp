@@ -44,7 +44,5 @@ std::vector<Cases> cases_by(const Result& result, std::string Case::*field);
 std::vector<ArrayUse> arrays_of(const Result& result, const Case& entry);
 // Likewise its pins.
 Pins pins_of(const Case& entry);
-// A case's name as this release spells it. Release 0.1 wrote `link.id` as `link[0].id,link[1].id`.
-std::string current_name(const Context& context, const Case& entry);
 
 }  // namespace layoutbench::results

@@ -50,6 +50,16 @@ std::string without_subscripts(std::string_view name) {
   return result;
 }
 
+// `a`, `a[0]` and `a[0].b`, for the last.
+std::vector<std::string> paths_to(const std::string& name) {
+  std::vector<std::string> paths;
+  for (std::size_t end = 0; end != std::string::npos;) {
+    end = name.find_first_of(".[", end + 1);
+    paths.push_back(name.substr(0, end));
+  }
+  return paths;
+}
+
 bool is_named_by(std::string_view name, std::string_view path) {
   return is_under(name, path) || is_under(without_subscripts(name), path);
 }
@@ -165,33 +175,25 @@ Selection select_fields(const Record& record, std::string_view names) {
 }
 
 // A nested struct that is wholly chosen goes by its own name, so that a case keeps its name when that grows.
-// Likewise a member that is chosen in every element of an array goes by one name, with no subscripts.
 std::string spell_fields(const Record& record, const Selection& selection) {
   if (std::count(selection.begin(), selection.end(), false) == 0) return "all";
-  std::vector<bool> is_chosen(record.fields.size(), true), is_spelled(record.fields.size());
+  // The paths by which `select_fields` would reach a scalar that is not chosen.
+  std::set<std::string> partial;
   for (std::size_t s = 0; s < selection.size(); ++s) {
-    if (!selection[s]) is_chosen[record.scalars[s].field] = false;
+    const std::string& name = record.fields[record.scalars[s].field].name;
+    if (selection[s] || partial.contains(name)) continue;
+    for (const std::string& spelling : {name, without_subscripts(name)})
+      std::ranges::move(paths_to(spelling), std::inserter(partial, partial.end()));
   }
   std::vector<std::string> names;
-  const auto try_path = [&](const std::string& path) {
-    const auto fields = fields_named(record, path, false);
-    if (!std::ranges::all_of(fields, [&](std::uint32_t f) { return is_chosen[f]; })) return false;
-    for (const std::uint32_t f : fields) is_spelled[f] = true;
-    names.push_back(path);
-    return true;
-  };
-  // Tries `a`, `a[0]`, `a[0].b` and so on.
-  const auto try_prefixes = [&](const std::string& name) {
-    for (std::size_t end = 0; end != std::string::npos;) {
-      end = name.find_first_of(".[", end + 1);
-      if (try_path(name.substr(0, end))) return true;
+  for (std::uint32_t f = 0; f < record.fields.size(); ++f) {
+    const std::vector<std::string> paths = paths_to(record.fields[f].name);
+    const auto whole = std::ranges::find_if(paths, [&](const auto& path) { return !partial.contains(path); });
+    if (whole == paths.end()) {
+      std::ranges::move(spell_slices(record, f, selection), std::back_inserter(names));
+    } else if (names.empty() || names.back() != *whole) {
+      names.push_back(*whole);
     }
-    return false;
-  };
-  for (std::size_t f = 0; f < is_chosen.size(); ++f) {
-    if (!is_chosen[f]) std::ranges::move(spell_slices(record, f, selection), std::back_inserter(names));
-    if (!is_chosen[f] || is_spelled[f]) continue;
-    if (!try_prefixes(without_subscripts(record.fields[f].name))) try_prefixes(record.fields[f].name);
   }
   return join(names, ",");
 }

@@ -150,16 +150,17 @@ def test_flags_come_from_a_compilation_database_and_paths_stay_as_typed(layoutbe
 @pytest.mark.parametrize(
     ("typed", "named"),
     [
-        ("link.id", "link.id"),
+        ("link.id", ",".join(f"link[{n}].id" for n in range(26))),
         ("link.at,id,link.id,link.k", "id,link"),
         ("link[1].id,link[2]", "link[1].id,link[2]"),
     ],
 )
-def test_a_member_of_every_element_keeps_its_short_name(layoutbench, typed, named):
+def test_fields_are_named_as_release_0_1_names_them(layoutbench, typed, named):
     text = "struct Link { int k, id; long at; };\nstruct Cell { int id, n; Link link[26]; };"
     struct = ["--header", layoutbench.write("c.h", text), "--struct", "Cell", "--shape", 64]
     result = layoutbench.predict(*struct, "--layout", "soa", "--kernel", "read", "--fields", typed)
-    assert any(row["name"].endswith(f"/soa/fields:{named}") for row in result["benchmarks"])
+    (row,) = result["benchmarks"]
+    assert (row["name"], row["fields"]) == (f"read/Cell/64/soa/fields:{named}", named)
 
 
 @pytest.mark.parametrize(
