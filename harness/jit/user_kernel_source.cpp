@@ -70,19 +70,19 @@ std::vector<std::string> include_dirs_of(const plan::UserKernel& kernel) {
 // What depends on the shape, in the order of the device library's `ArrayWords`. Returns the first's number.
 std::size_t add_array_words(const spec::Layout& layout, const ViewPrinter& view, ArgumentList& arguments) {
   const std::size_t first = arguments.words.size();
+  const auto add = [&](std::uint64_t word) { arguments.add({Argument::constant, word}); };
   std::vector<std::uint64_t> outermost_strides(layout.shape.size());
   for (const Mode& mode : layout.modes) outermost_strides[mode.dimension] = mode.stride;
-  for (std::size_t d = 0; d < layout.shape.size(); ++d) {
-    for (const std::uint64_t word :
-         {layout.shape[d], ~std::uint64_t{0} / layout.shape[d], outermost_strides[d]})
-      arguments.add({Argument::constant, word});
+  for (const std::uint64_t extent : layout.shape) add(extent);
+  for (const std::uint64_t extent : layout.shape) add(~std::uint64_t{0} / extent);
+  for (const std::uint64_t stride : outermost_strides) add(stride);
+  for (const auto& [plane, count, unit] : view.groups()) {
+    arguments.add({Argument::array, layout.planes[plane].base});
+    add(count == 1 ? 0 : layout.planes[plane + 1].base - layout.planes[plane].base);
   }
   for (const PlaneGroup& group : view.groups()) {
-    const PlaneMap& plane = layout.planes[group.first];
-    arguments.add({Argument::array, plane.base});
-    arguments.add(
-        {Argument::constant, group.count == 1 ? 0 : layout.planes[group.first + 1].base - plane.base});
-    arguments.add({Argument::constant, plane.pitch});
+    add(layout.planes[group.first].pitch);
+    add(0);
   }
   return first;
 }

@@ -41,20 +41,42 @@ LAYOUTBENCH_FUNCTION u64 multiply_high(u64 a, u64 b) {
 #endif
 }
 
-// All that an array holds. It is only words, so that the harness can pass it as a kernel's arguments.
-template <u32 Rank, u32 Groups>
-struct ArrayWords {
+// A value for each plane, where those of a group of like planes are evenly spaced.
+template <class Map>
+struct PerPlane {
   struct {
-    u64 extent;
-    u64 reciprocal;  // floor((2^64 - 1) / extent)
-    u64 stride;      // of the outermost mode
-  } dimension[Rank];
-  struct {
-    u64 base;     // the address of the first plane
-    u64 spacing;  // from one plane to the next
-    u64 pitch;
-  } group[Groups];
+    u64 first, spacing;
+  } group[Facts<Map>::groups];
+
+  LAYOUTBENCH_FUNCTION u64 operator[](u32 plane) const {
+    u64 value = 0;
+    for_each_index(typename Facts<Map>::EachGroup{}, [&](auto g) LAYOUTBENCH_INLINED {
+      constexpr u32 count = Map::planes[decltype(g)::value].count;
+      if (plane < count) value = group[decltype(g)::value].first + plane * group[decltype(g)::value].spacing;
+      plane -= count;  // once it is found, this wraps round to far past any count
+    });
+    return value;
+  }
 };
+
+// All that an array holds. It is only words, so that the harness can pass it as a kernel's arguments. Classes
+// that are derived from an emitted view may use these names, so they stay.
+template <class Map>
+struct ArrayWords {
+  u64 extent_[Map::rank];
+  u64 reciprocal_[Map::rank];  // floor((2^64 - 1) / extent)
+  u64 stride_[Map::rank];      // of the outermost mode
+  PerPlane<Map> base_;         // addresses
+  PerPlane<Map> pitch_;
+};
+
+struct RowAndColumn {
+  u64 row, column;
+};
+template <bool IsPitched>
+struct SlotType : Is<u64> {};
+template <>
+struct SlotType<true> : Is<RowAndColumn> {};
 
 }  // namespace detail
 
@@ -63,10 +85,11 @@ template <class Map, class = detail::Coordinates<Map>>
 class Array;
 
 template <class Map, class... Index>
-class Array<Map, List<Index...>> {
+class Array<Map, List<Index...>> : protected detail::ArrayWords<Map> {
   using Facts = detail::Facts<Map>;
 
  public:
+  using State = detail::ArrayWords<Map>;  ///< Internal.
   /// The number of extents.
   static constexpr u32 rank = Map::rank;
   /// What the address of the memory must be a multiple of.
@@ -81,14 +104,12 @@ class Array<Map, List<Index...>> {
   /// @pre `data` has `bytes(extents..., capacity)` bytes, in global memory if a kernel is to use them.
   /// Aborts with a message, or traps, on a misaligned pointer, a row pitch that breaks the accesses'
   /// alignment, a capacity below the count, or an extent that is negative or past the layout's own.
-  LAYOUTBENCH_FUNCTION Array(void* data, Index... extents, u64 capacity = 0) {
+  LAYOUTBENCH_FUNCTION Array(void* data, Index... extents, u64 capacity = 0)
+      : State{{extents...}, {~u64{0} / (extents == 0 ? 1 : extents)...}, {}, {}, {}} {
     const u64 start = reinterpret_cast<u64>(data);
     detail::expect(start % alignment == 0, "the pointer breaks the view's alignment");
     u64 records = 1;
-    u32 d = 0;
-    ((records = detail::times(records, extents),
-      words_.dimension[d++] = {extents, ~u64{0} / (extents == 0 ? 1 : extents), 0}),
-     ...);
+    ((records = detail::times(records, extents)), ...);
     detail::expect(capacity == 0 || detail::times(1, capacity) >= records,
                    "the capacity is below the number of records");
     place_planes(start, find_strides(capacity == 0 ? records : capacity));
@@ -103,7 +124,7 @@ class Array<Map, List<Index...>> {
     return records;
   }
   /// @pre dimension < rank
-  LAYOUTBENCH_FUNCTION u64 extent(u32 dimension) const { return words_.dimension[dimension].extent; }
+  LAYOUTBENCH_FUNCTION u64 extent(u32 dimension) const { return extent_[dimension]; }
 
   /// Where the record with this coordinate is. @pre at[d] < extent(d)
   LAYOUTBENCH_FUNCTION Position position(const u64 (&at)[rank]) const {
@@ -113,7 +134,7 @@ class Array<Map, List<Index...>> {
       constexpr bool is_outermost = Facts::is_outermost(decltype(m)::value);
       u64 digit = at[mode.dimension] / mode.step;
       if constexpr (!is_outermost) digit %= mode.extent;
-      digit *= mode.stride == kSpans ? words_.dimension[mode.dimension].stride : mode.stride;
+      digit *= mode.stride == kSpans ? this->stride_[mode.dimension] : mode.stride;
       found.slot += mode.counts_rows ? 0 : digit;
       found.row += mode.counts_rows ? digit : 0;
     });
@@ -130,7 +151,7 @@ class Array<Map, List<Index...>> {
       u64 at[rank];
       LAYOUTBENCH_UNROLL
       for (u32 d = rank - 1; d > 0; --d) {
-        const u64 guess = detail::multiply_high(number, words_.dimension[d].reciprocal);
+        const u64 guess = detail::multiply_high(number, this->reciprocal_[d]);
         const u64 rest = number - guess * extent(d);
         const bool is_short = rest >= extent(d);
         at[d] = is_short ? rest - extent(d) : rest;
@@ -145,20 +166,38 @@ class Array<Map, List<Index...>> {
   /// @pre Those planes are alike and evenly spaced. A `Step` of 0 stands for one plane.
   template <u32 Plane, u32 Step = 0>
   LAYOUTBENCH_FUNCTION u64 address(Position at, u32 steps = 0) const {
-    constexpr u32 group = Facts::find_plane(Plane).group;
-    constexpr u64 slot_bytes = Map::planes[group].slot_bytes;
-    u64 offset = at.slot * slot_bytes;
-    if constexpr (Facts::is_pitched) offset += at.row * words_.group[group].pitch;
-    if constexpr (Map::lanes > 1)
-      offset = at.slot / Map::lanes * Map::block_bytes + at.slot % Map::lanes * slot_bytes;
-    return base<Plane>() + steps * (base<Plane + Step>() - base<Plane>()) + offset;
+    constexpr u64 slot_bytes = Map::planes[Facts::find_plane(Plane).group].slot_bytes;
+    return base<Plane>() + steps * (base<Plane + Step>() - base<Plane>()) + offset(Plane, slot_bytes, at);
   }
 
   /// Internal: the harness's way in, for words that it has worked out and checked itself.
-  using State = detail::ArrayWords<rank, Facts::groups>;
-  LAYOUTBENCH_FUNCTION explicit Array(const State& words) : words_(words) {}
+  LAYOUTBENCH_FUNCTION explicit Array(const State& words) : State(words) {}
 
  protected:
+  /// For a derived class: a record's slot, and its address in a plane that is chosen at run time.
+  using Slot = typename detail::SlotType<Facts::is_pitched>::type;
+  LAYOUTBENCH_FUNCTION Slot slot(Index... at) const {
+    const Position found = position({at...});
+    if constexpr (Facts::is_pitched) {
+      return {found.row, found.slot};
+    } else {
+      return found.slot;
+    }
+  }
+  LAYOUTBENCH_FUNCTION u64 address(u32 plane, u64 slot_bytes, Slot at) const {
+    if constexpr (Facts::is_pitched) {
+      return base_[plane] + offset(plane, slot_bytes, {at.column, at.row});
+    } else {
+      return base_[plane] + offset(plane, slot_bytes, {at, 0});
+    }
+  }
+
+  using State::base_;
+  using State::extent_;
+  using State::pitch_;
+  using State::stride_;
+  u64 bytes_ = 0;
+
   // Records that share a slot may be read, as in a sliding window, so only a store is refused.
   LAYOUTBENCH_FUNCTION void expect_own_slots() const {
     if constexpr (Map::checks_overlap)
@@ -172,10 +211,15 @@ class Array<Map, List<Index...>> {
     constexpr auto member = Facts::find_plane(Plane);
     constexpr Planes planes = Map::planes[member.group];
     if constexpr (Map::lanes > 1) {
-      return words_.group[0].base + planes.start_in_block + member.index * Map::lanes * planes.slot_bytes;
+      return base_.group[0].first + planes.start_in_block + member.index * Map::lanes * planes.slot_bytes;
     } else {
-      return words_.group[member.group].base + member.index * words_.group[member.group].spacing;
+      return base_.group[member.group].first + member.index * base_.group[member.group].spacing;
     }
+  }
+
+  LAYOUTBENCH_FUNCTION u64 offset(u32 plane, u64 slot_bytes, Position at) const {
+    if (Map::lanes > 1) return at.slot / Map::lanes * Map::block_bytes + at.slot % Map::lanes * slot_bytes;
+    return at.slot * slot_bytes + (Facts::is_pitched ? at.row * pitch_[plane] : 0);
   }
 
   // Returns the slots and rows to allocate. A list grows to its capacity; a grid keeps its strides.
@@ -191,7 +235,7 @@ class Array<Map, List<Index...>> {
       u64& span = spans[mode.counts_rows ? 1 : 0];
       if constexpr (mode.stride == kSpans) {
         if (span > mode.padding) span = detail::round_up(span, mode.padding);
-        words_.dimension[mode.dimension].stride = span;
+        this->stride_[mode.dimension] = span;
         span = detail::times(span, count);
       } else {
         span = count == 0 ? 0 : span + detail::times(count - 1, mode.stride);
@@ -202,22 +246,24 @@ class Array<Map, List<Index...>> {
   }
 
   LAYOUTBENCH_FUNCTION void place_planes(u64 start, Position end) {
-    if constexpr (Map::lanes > 1) {
-      words_.group[0].base = start;
-      bytes_ = detail::times(detail::round_up(end.slot, Map::lanes) / Map::lanes, Map::block_bytes);
-    } else {
-      detail::for_each_index(typename Facts::EachGroup{}, [&](auto g) LAYOUTBENCH_INLINED {
-        constexpr Planes planes = Map::planes[decltype(g)::value];
+    detail::for_each_index(typename Facts::EachGroup{}, [&](auto g) LAYOUTBENCH_INLINED {
+      constexpr Planes planes = Map::planes[decltype(g)::value];
+      if constexpr (Map::lanes > 1) {
+        this->base_.group[decltype(g)::value] = {start + planes.start_in_block,
+                                                 Map::lanes * planes.slot_bytes};
+        bytes_ = detail::times(detail::round_up(end.slot, Map::lanes) / Map::lanes, Map::block_bytes);
+      } else {
         const u64 pitch = detail::round_up(detail::times(end.slot, planes.slot_bytes),
                                            Facts::is_pitched ? planes.row_alignment : 1);
         detail::expect(pitch % planes.unit == 0, "these extents give a row pitch that breaks the alignment");
         const u64 plane_bytes = detail::times(end.row, pitch);
         const u64 first = detail::round_up(bytes_, Map::plane_alignment);
         const u64 spacing = detail::round_up(plane_bytes, Map::plane_alignment);
-        words_.group[decltype(g)::value] = {start + first, spacing, pitch};
+        this->base_.group[decltype(g)::value] = {start + first, spacing};
+        this->pitch_.group[decltype(g)::value] = {pitch, 0};
         bytes_ = first + (planes.count - 1) * spacing + plane_bytes;
-      });
-    }
+      }
+    });
   }
 
   // Two coordinates share a slot if some differences d, not all zero and |d| < extent, give
@@ -250,8 +296,6 @@ class Array<Map, List<Index...>> {
     }
   }
 
-  State words_ = {};
-  u64 bytes_ = 0;
   bool overlaps_ = false;
 };
 

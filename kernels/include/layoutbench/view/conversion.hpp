@@ -133,6 +133,7 @@ LAYOUTBENCH_DEVICE void to_structs(const View& view, Struct* structs) {
 
 // Internal: the last two of those below.
 #define LAYOUTBENCH_CONVERSION_KERNELS(lb, View)                     \
+  using lb::detail::BytesOf;                                         \
   template <class Struct>                                            \
   __global__ void from_structs(View view, const Struct* originals) { \
     lb::detail::from_structs(view, originals);                       \

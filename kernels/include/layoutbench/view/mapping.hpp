@@ -49,6 +49,11 @@ struct Position {
 
 namespace detail {  // Internal: it may change in any version.
 
+template <class T>
+struct Is {
+  using type = T;
+};
+
 LAYOUTBENCH_FUNCTION constexpr u32 larger(u32 a, u32 b) { return a > b ? a : b; }
 
 template <i64... I>
@@ -115,9 +120,7 @@ struct Facts {
 
 // `u64` once per dimension.
 template <i64>
-struct Coordinate {
-  using type = u64;
-};
+struct Coordinate : Is<u64> {};
 template <i64... I>
 List<typename Coordinate<I>::type...> coordinates(Indices<I...>);
 template <class Map>

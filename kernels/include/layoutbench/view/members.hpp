@@ -22,10 +22,6 @@ inline constexpr bool kIsSame<A, A> = true;
 
 template <u64 Bytes, bool IsSigned>
 struct Integer {};
-template <class T>
-struct Is {
-  using type = T;
-};
 template <int N>
 struct Choice : Choice<N + 1> {};  // the lowest that compiles wins
 template <>
