@@ -57,6 +57,7 @@ class SeriesReader {
   explicit SeriesReader(GateInput& input) : input_(input) {}
 
   void take(results::Row& row, results::Case& facts) {
+    if (facts.is_profile() && !facts.is_baseline) return;  // a what-if is advice, not code that exists
     upgrade_old_row(row);
     const bool is_aggregate = row.run_type == "aggregate";
     const std::string statistic = is_aggregate ? row.aggregate_name : "";

@@ -115,6 +115,11 @@ class CacheSimulation::Caches {
     array.is_indexed |= request.follows_load;
   }
 
+  void reaches(std::uint32_t array, std::uint64_t first, std::uint64_t end) {
+    if (array < ranges_.size() && end > first)
+      ranges_[array].of_launch.add(first / kSectorBytes, (end - 1) / kSectorBytes);
+  }
+
   // Scaling a sample up takes each block's data to be its own, which cannot hold past the range of addresses
   // that the array has. The excess is reuse between blocks that were not sampled together, and it hits if the
   // data that the running blocks range over fits in L2.
@@ -165,6 +170,9 @@ CacheSimulation::~CacheSimulation() = default;
 
 void CacheSimulation::begin_block(std::uint64_t) { caches_->begin_block(); }
 void CacheSimulation::add(const Request& request) { caches_->add(request); }
+void CacheSimulation::reaches(std::uint32_t array, std::uint64_t first_byte, std::uint64_t end_byte) {
+  caches_->reaches(array, first_byte, end_byte);
+}
 
 std::vector<Traffic> CacheSimulation::traffic_by_array(const LaunchFacts& launch) {
   return caches_->traffic(launch);

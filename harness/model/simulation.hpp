@@ -24,7 +24,11 @@ class CacheSimulation final : public RequestSink {
   void begin_block(std::uint64_t number) override;
   void add(const Request& request) override;
 
-  // Ends the stream. `launch` is only needed now, when its instructions and sampled share are known.
+  // The whole launch ranges over these addresses of an array, which a sample may fall short of.
+  void reaches(std::uint32_t array, std::uint64_t first_byte, std::uint64_t end_byte);
+
+  // Ends the stream, and may be called again. `launch` is only needed now, when its instructions and sampled
+  // share are known.
   Traffic traffic(const LaunchFacts& launch);
   // The same, by `Request::array`.
   std::vector<Traffic> traffic_by_array(const LaunchFacts& launch);

@@ -43,40 +43,6 @@ std::string grouped_by(const spec::Record& record, KeyOf key_of) {
                                                                     : "stacked";
 }
 
-// Layouts worth a look for a record whose kernels use those fields, `stacked` first.
-std::vector<std::string> propose_layouts(const spec::Record& record, const std::vector<spec::Selection>& uses,
-                                         std::size_t rank) {
-  const auto users_of = [&](std::size_t scalar) {
-    std::vector<bool> users;
-    users.reserve(uses.size());
-    for (const spec::Selection& use : uses) users.push_back(use[scalar]);
-    return users;
-  };
-  std::vector<std::string> names{"stacked", "soa", "aosoa:float4"};
-  names.push_back(grouped_by(record, users_of));  // fields that are always used together
-  for (const spec::Selection& use : uses) {       // hot and cold, for each kernel
-    names.push_back(grouped_by(record, [&](std::size_t scalar) { return static_cast<bool>(use[scalar]); }));
-  }
-  names.push_back(grouped_by(record, [](std::size_t) { return 0; }));  // reordered
-  for (const std::uint32_t multiple : {std::min(16U, std::bit_ceil(record.size)), 32U, 64U}) {
-    if (record.size % multiple != 0 && 2 * record.size > multiple)
-      names.push_back("stacked:" + std::to_string(multiple));
-  }
-  names.insert(names.end(), {"fields", "aosoa:float2", "aosoa:float4:32"});
-  if (rank > 1) {
-    const std::string tile = rank == 2 ? "tiled:8x32" : rank == 3 ? "tiled:4x4x32" : "";
-    for (const std::string grouping : {"stacked@", "soa@"}) {
-      names.insert(names.end(), {grouping + "left", grouping + "pitched:128"});
-      if (!tile.empty()) names.push_back(grouping + tile);
-    }
-  }
-  std::vector<std::string> distinct;
-  for (const std::string& name : names) {
-    if (std::find(distinct.begin(), distinct.end(), name) == distinct.end()) distinct.push_back(name);
-  }
-  return distinct;
-}
-
 // The sets of fields that are moved together: by each kernel, or by the load and the store of the user's.
 std::vector<spec::Selection> selections_of(const Workload& workload, std::size_t array) {
   std::vector<spec::Selection> selections;
@@ -133,6 +99,39 @@ std::vector<spec::LayoutChoice> best_proposals(const Workload& workload, std::si
 }
 
 }  // namespace
+
+std::vector<std::string> propose_layouts(const spec::Record& record, const std::vector<spec::Selection>& uses,
+                                         std::size_t rank) {
+  const auto users_of = [&](std::size_t scalar) {
+    std::vector<bool> users;
+    users.reserve(uses.size());
+    for (const spec::Selection& use : uses) users.push_back(use[scalar]);
+    return users;
+  };
+  std::vector<std::string> names{"stacked", "soa", "aosoa:float4"};
+  names.push_back(grouped_by(record, users_of));  // fields that are always used together
+  for (const spec::Selection& use : uses) {       // hot and cold, for each kernel
+    names.push_back(grouped_by(record, [&](std::size_t scalar) { return static_cast<bool>(use[scalar]); }));
+  }
+  names.push_back(grouped_by(record, [](std::size_t) { return 0; }));  // reordered
+  for (const std::uint32_t multiple : {std::min(16U, std::bit_ceil(record.size)), 32U, 64U}) {
+    if (record.size % multiple != 0 && 2 * record.size > multiple)
+      names.push_back("stacked:" + std::to_string(multiple));
+  }
+  names.insert(names.end(), {"fields", "aosoa:float2", "aosoa:float4:32"});
+  if (rank > 1) {
+    const std::string tile = rank == 2 ? "tiled:8x32" : rank == 3 ? "tiled:4x4x32" : "";
+    for (const std::string grouping : {"stacked@", "soa@"}) {
+      names.insert(names.end(), {grouping + "left", grouping + "pitched:128"});
+      if (!tile.empty()) names.push_back(grouping + tile);
+    }
+  }
+  std::vector<std::string> distinct;
+  for (const std::string& name : names) {
+    if (std::find(distinct.begin(), distinct.end(), name) == distinct.end()) distinct.push_back(name);
+  }
+  return distinct;
+}
 
 void replace_auto(Workload& workload, Drafter& drafter, const Environment& environment) {
   for (std::size_t a = 0; a < workload.arrays.size(); ++a) {
