@@ -9,7 +9,7 @@ OUT ?= $(BUILD)/run
 VENV := $(BUILD)/venv
 COMMA := ,
 
-.PHONY: all binary run test lint asan tsan gpu-check bundle baseline clean
+.PHONY: all binary run test lint asan tsan gpu-check bundle wheel baseline reference clean
 
 all: binary $(VENV)/.installed
 
@@ -72,8 +72,14 @@ gpu-check: all
 bundle: all
 	$(VENV)/bin/python tools/bundle.py $(BUILD)
 
+wheel:
+	$(PYTHON) -m pip wheel --no-deps --wheel-dir dist .
+
 baseline: binary
 	tools/gate-suites $(BUILD)/layoutbench --update
+
+reference: all
+	$(VENV)/bin/python tools/reference.py $(BUILD)/layoutbench -o docs/reference.md
 
 clean:
 	rm -rf $(BUILD)

@@ -3,6 +3,8 @@
 #include "base/output.hpp"
 #include "base/text.hpp"
 #include "commands.hpp"
+#include "completion.hpp"
+#include "reference.hpp"
 
 namespace layoutbench::bench {
 namespace {
@@ -88,7 +90,15 @@ Exit dispatch(int argc, char** argv, const OpenBackend& open) {
                                       add_emit(app),
                                       add_calibrate(app, open),
                                       add_list(app),
-                                      add_doctor(app)};
+                                      add_doctor(app),
+                                      add_where(app),
+                                      add_completion(app)};
+  // Two more, for the completion scripts and for tools/reference.py.
+  if (arguments[0] == "__complete" || arguments[0] == "__describe") {
+    print_text(arguments[0] == "__complete" ? completions(app, std::span(invocation.words).subspan(2))
+                                            : describe_interface(app));
+    return Exit::done;
+  }
   refuse_unknown_words(app, arguments);
   try {
     std::reverse(arguments.begin(), arguments.end());  // as CLI11 wants them

@@ -16,5 +16,7 @@ Command add_emit(CLI::App& app);
 Command add_calibrate(CLI::App& app, const OpenBackend& open);
 Command add_list(CLI::App& app);
 Command add_doctor(CLI::App& app);
+Command add_where(CLI::App& app);
+Command add_completion(CLI::App& app);
 
 }  // namespace layoutbench::bench

@@ -31,6 +31,13 @@ if(LAYOUTBENCH_BUILD_HARNESS)
   if(TARGET layoutbench_cudart)
     install(TARGETS layoutbench_cudart DESTINATION lib/layoutbench)
   endif()
+  install(FILES ${PROJECT_SOURCE_DIR}/bench/completion/layoutbench.bash
+          DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME layoutbench)
+  install(FILES ${PROJECT_SOURCE_DIR}/bench/completion/_layoutbench
+          DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/site-functions)
+  if(SKBUILD_PROJECT_NAME STREQUAL PROJECT_NAME)
+    include(${CMAKE_CURRENT_LIST_DIR}/Wheel.cmake)
+  endif()
 endif()
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -1,5 +1,5 @@
 # The CUDA Toolkit: the system's, or else NVIDIA's wheels, which pip puts beside a build that it starts.
-if(SKBUILD AND NOT CUDAToolkit_ROOT AND NOT DEFINED ENV{CUDAToolkit_ROOT} AND NOT LAYOUTBENCH_CUDA_WHEELS)
+if(SKBUILD AND PROJECT_IS_TOP_LEVEL AND NOT CUDAToolkit_ROOT AND NOT DEFINED ENV{CUDAToolkit_ROOT})
   execute_process(COMMAND ${Python_EXECUTABLE} -c "import nvidia.cu13 as wheels; print(*wheels.__path__, sep=';')"
                   OUTPUT_VARIABLE folders OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
   find_path(LAYOUTBENCH_CUDA_WHEELS bin/nvcc PATHS ${folders} NO_DEFAULT_PATH)

@@ -10,6 +10,11 @@ from pathlib import Path
 import pytest
 
 SWEEP = ["--record", "pose", "--shape", "1M", "--layout", "soa"]
+COMMAND_FILES = {
+    "bin/layoutbench",
+    "share/bash-completion/completions/layoutbench",
+    "share/zsh/site-functions/_layoutbench",
+}
 NO_CUDA = ["-DCMAKE_DISABLE_FIND_PACKAGE_CUDAToolkit=ON", "-DCMAKE_CUDA_COMPILER=absent"]
 
 
@@ -92,7 +97,7 @@ def library_files(root):
 
 
 def assert_stands_alone(prefix, root, build):
-    assert files_under(prefix) == library_files(root) | {"bin/layoutbench"}
+    assert files_under(prefix) == library_files(root) | COMMAND_FILES
     for name in files_under(prefix):
         content = (prefix / name).read_bytes()
         assert not [folder for folder in (root, build) if f"{folder}/".encode() in content], name
@@ -101,6 +106,8 @@ def assert_stands_alone(prefix, root, build):
         "template <class V> __device__ void kernel(V v, unsigned long long i) { v.store(i, v.load(i)); }"
     )
     command = prefix / "bin/layoutbench"
+    for part, folder in (("include", "include"), ("cmake", "share/cmake/layoutbench")):
+        assert call(command, "where", part, cwd=prefix.parent) == f"{prefix / folder}\n"
     assert "beam-particle" in call(command, "list", "--suite", "particles", cwd=prefix.parent)
     assert "A100" in call(
         command, "predict", *SWEEP, "--kernel", "own.cu", "--gpu", "a100", cwd=prefix.parent
@@ -114,6 +121,11 @@ def test_an_installation_can_be_moved_and_found(root, build, tmp_path, user):
     package = prefix / "share/cmake/layoutbench"
     built = user("find_package(layoutbench 0.1 REQUIRED)", f"-Dlayoutbench_DIR={package}")
     assert f"{prefix}/bin/layoutbench" in (built / "CTestTestfile.cmake").read_text()
+
+
+def test_where_names_its_choices(layoutbench):
+    assert "include, cmake" in layoutbench("where", "headers", status=2).stderr
+    assert os.access(layoutbench("where", "NVCC").stdout.strip(), os.X_OK)
 
 
 def test_the_installed_command_carries_the_way_to_the_toolkit(build, tmp_path):

@@ -1,0 +1,66 @@
+#include <algorithm>
+
+#include "base/keywords.hpp"
+#include "base/output.hpp"
+#include "base/text.hpp"
+#include "commands.hpp"
+#include "import/installation.hpp"
+#include "import/toolkit.hpp"
+
+namespace layoutbench::bench {
+namespace {
+
+struct InstalledPart {
+  std::string name;
+  std::filesystem::path (*find)();
+};
+
+// The folder of `marker` under the nearest prefix above this program. That is its parent after a CMake
+// install, and the Python environment after pip's.
+std::filesystem::path installed_folder(const char* folder, const char* marker) {
+  std::error_code ignored;
+  for (auto prefix = importer::own_folder(); prefix.has_relative_path();) {
+    prefix = prefix.parent_path();
+    if (std::filesystem::exists(prefix / folder / marker, ignored)) return prefix / folder;
+  }
+  refuse(
+      "this layoutbench is not installed. In a checkout the headers are in kernels/include, and "
+      "'cmake --install' makes the CMake package");
+}
+
+std::filesystem::path nvcc_in_use() {
+  const auto nvcc = importer::find_tool("nvcc");
+  if (!nvcc) refuse("nvcc was not found: put it on PATH, or set CUDA_HOME to its toolkit");
+  return *nvcc;
+}
+
+const std::vector<InstalledPart>& installed_parts() {
+  static const std::vector<InstalledPart> parts{
+      {"include", [] { return installed_folder(LAYOUTBENCH_INCLUDEDIR, "layoutbench/view.hpp"); }},
+      {"cmake",
+       [] { return installed_folder(LAYOUTBENCH_DATADIR "/cmake/layoutbench", "layoutbenchConfig.cmake"); }},
+      {"nvcc", nvcc_in_use},
+      {"toolkit", [] { return nvcc_in_use().parent_path().parent_path(); }}};
+  return parts;
+}
+
+}  // namespace
+
+Command add_where(CLI::App& app) {
+  std::vector<std::string> names;
+  for (const InstalledPart& part : installed_parts()) names.push_back(part.name);
+  const auto wanted = std::make_shared<std::string>();
+  CLI::App* parser = app.add_subcommand("where", "Print the path of the headers, the CMake package or nvcc");
+  parser->add_option("PART", *wanted, "The folder for -I; for layoutbench_DIR; the nvcc in use; its toolkit")
+      ->type_name(join(names, "|"))
+      ->required();
+  parser->footer("Example:\n  nvcc -I \"$(layoutbench where include)\" -c app.cu");
+  return {parser, [wanted, names] {
+            const auto part = std::ranges::find(installed_parts(), lower_case(*wanted), &InstalledPart::name);
+            if (part == installed_parts().end()) refuse_unknown("part", *wanted, names);
+            print_text(part->find().lexically_normal().string() + "\n");
+            return Exit::done;
+          }};
+}
+
+}  // namespace layoutbench::bench
