@@ -18,7 +18,7 @@ namespace layoutbench::results {
 // The value of each axis, spelled as its flag takes it.
 struct Axes {
   std::string kernel, record, shape, fields, layout, index, iterate, cache, load, store;
-  std::string to, stencil, table, table_load, writes, capacity;  // where the kernel has them
+  std::string to, stencil, table, table_load, writes, capacity, neighbours;  // where the kernel has them
   std::string sized_by;
 };
 
@@ -44,6 +44,7 @@ inline constexpr std::array kAxisKeys{
     AxisKey{"table_load", &Axes::table_load},
     AxisKey{"writes", &Axes::writes},
     AxisKey{"capacity", &Axes::capacity},
+    AxisKey{"neighbours", &Axes::neighbours},
     AxisKey{"sized_by", &Axes::sized_by},
 };
 
@@ -55,6 +56,8 @@ struct ArrayUse {
   std::uint64_t stored_bytes = 0;
   std::vector<std::string> pointer_fields;  // those that it touches
   bool touches_only_pointers = false;
+  std::uint64_t neighbours = 0;     // only if it gathers several per output
+  std::vector<std::string> merges;  // the user's arrays, if it takes the place of several
   Leftovers leftovers;
 };
 

@@ -14,6 +14,7 @@ using Choice = std::vector<std::size_t>;
 
 struct ArrayLayouts {
   std::string name;
+  bool is_merged;
   std::vector<std::string> layouts;  // in the order of the cases
 };
 
@@ -53,7 +54,7 @@ class LayoutChoices {
       Choice choice;
       for (const results::ArrayUse& use : entry->arrays) {
         auto array = std::ranges::find(arrays_, use.name, &ArrayLayouts::name);
-        if (array == arrays_.end()) array = arrays_.insert(array, {use.name, {}});
+        if (array == arrays_.end()) array = arrays_.insert(array, {use.name, !use.merges.empty(), {}});
         auto layout = std::ranges::find(array->layouts, use.layout);
         if (layout == array->layouts.end()) layout = array->layouts.insert(layout, use.layout);
         kernel.arrays.push_back(array - arrays_.begin());
@@ -132,7 +133,7 @@ class LayoutChoices {
     }
     std::vector<spec::ArrayLayout> names;
     for (std::size_t a = 0; a < arrays_.size(); ++a)
-      names.push_back({arrays_[a].name, arrays_[a].layouts[choice[a]], choice[a] != 0});
+      names.push_back({arrays_[a].name, arrays_[a].layouts[choice[a]], choice[a] != 0, arrays_[a].is_merged});
     return Candidate(spec::label_of(names), parts);
   }
 
@@ -164,7 +165,41 @@ std::optional<Candidate> with_role(const std::vector<Cases>& kernels, results::R
   return Candidate(spec::label_of(names) + " access:" + parts[0]->access, parts);
 }
 
+// The cases once for each subset of the merges that they propose, none first: those that make just those.
+std::vector<std::vector<Cases>> by_merges(const std::vector<Cases>& kernels) {
+  std::map<std::string, std::vector<std::string>> merges;
+  for (const Cases& cases : kernels) {
+    for (const Case* entry : cases) merges.merge(merges_in({entry}));
+  }
+  std::vector<std::vector<Cases>> subsets{kernels};
+  for (const auto& merge : merges) {
+    const auto without = [](std::vector<Cases> subset, const std::vector<std::string>& arrays) {
+      const auto is_one = [&](const results::ArrayUse& use) {
+        return std::ranges::count(arrays, use.name) > 0;
+      };
+      for (Cases& cases : subset)
+        std::erase_if(cases, [&](const Case* entry) { return std::ranges::any_of(entry->arrays, is_one); });
+      return subset;
+    };
+    for (std::size_t s = 0, count = subsets.size(); s < count; ++s) {
+      subsets.push_back(without(subsets[s], merge.second));
+      subsets[s] = without(subsets[s], {merge.first});
+    }
+  }
+  return subsets;
+}
+
 }  // namespace
+
+std::map<std::string, std::vector<std::string>> merges_in(const Cases& cases) {
+  std::map<std::string, std::vector<std::string>> merges;
+  for (const Case* entry : cases) {
+    for (const results::ArrayUse& array : entry->arrays) {
+      if (!array.merges.empty()) merges[array.name] = array.merges;
+    }
+  }
+  return merges;
+}
 
 std::vector<Cases> kernels_of(const Cases& application) {
   std::vector<Cases> kernels;
@@ -181,7 +216,8 @@ std::vector<Candidate> application_candidates(const std::vector<Cases>& kernels,
   for (const results::Role role : {results::Role::plain, results::Role::aligned_plain}) {
     if (auto candidate = with_role(kernels, role)) candidates.push_back(std::move(*candidate));
   }
-  std::ranges::move(LayoutChoices(kernels, source).candidates(), std::back_inserter(candidates));
+  for (const std::vector<Cases>& subset : by_merges(kernels))
+    std::ranges::move(LayoutChoices(subset, source).candidates(), std::back_inserter(candidates));
   return candidates;
 }
 

@@ -31,7 +31,7 @@ Candidate::Candidate(std::string name, Cases cases) : label(std::move(name)), pa
 std::vector<std::string> Candidate::layouts() const {
   std::vector<std::string> names;
   for (const Case* part : parts) {
-    for (const results::ArrayUse& array : part->arrays) names.push_back(array.layout);
+    for (const results::ArrayUse& array : part->arrays) names.push_back(array.name + "=" + array.layout);
   }
   return names;
 }
