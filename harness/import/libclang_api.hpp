@@ -5,7 +5,6 @@
 // The part of libclang's C interface that we call. No wheel holds clang-c/Index.h, and LLVM keeps the
 // interface stable. tests/cli/test_libclang_api.py checks every line here against that header.
 
-// NOLINTBEGIN(readability-identifier-naming)
 enum CXCursorKind : unsigned {
   CXCursor_UnexposedDecl = 1,
   CXCursor_StructDecl = 2,
@@ -156,4 +155,3 @@ CXTranslationUnit clang_parseTranslationUnit(CXIndex, const char*, const char* c
                                              unsigned, unsigned);
 unsigned clang_visitChildren(CXCursor, CXCursorVisitor, CXClientData);
 }
-// NOLINTEND(readability-identifier-naming)
