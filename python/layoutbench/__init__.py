@@ -26,11 +26,14 @@ def _environment() -> dict[str, str]:
 
 def main() -> None:
     """Becomes the binary, so that signals, the terminal and the exit status are its own."""
-    script = Path(sys.argv[0])
+    script, binary = Path(sys.argv[0]), PACKAGE / "bin/layoutbench"
+    if not binary.exists():
+        print(f"layoutbench: there is no {binary}: install again, without --editable", file=sys.stderr)
+        raise SystemExit(2)
     typed = script.name if str(script.parent) in os.get_exec_path() else sys.argv[0]  # for its next commands
     for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(ignored_by_python, signal.SIG_DFL)
-    os.execve(PACKAGE / "bin/layoutbench", [typed, *sys.argv[1:]], _environment())
+    os.execve(binary, [typed, *sys.argv[1:]], _environment())
 
 
 def plot_main() -> int:
