@@ -1,34 +1,25 @@
 #include "page.hpp"
 
-#include <unistd.h>
+#include <cstdlib>
 
 #include "base/output.hpp"
 #include "base/text.hpp"
+#include "import/installation.hpp"
 #include "import/toolkit.hpp"
+#include "next_step.hpp"
 #include "results/result_file.hpp"
 
 namespace layoutbench::bench {
 namespace {
 
-// Beside this program, as pip installs it; in the Python environment of a build; then on PATH.
-std::string find_plotter() {
-  std::error_code ignored;
-  const std::filesystem::path own = std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path();
-  std::vector<std::string> folders{own, own / "venv" / "bin"};
-  if (const char* path = std::getenv("PATH")) {
-    for (const std::string& folder : split(path, ':')) folders.push_back(folder);
-  }
-  for (const std::string& folder : folders) {
-    std::string plotter = folder + "/layoutbench-plot";
-    if (!folder.empty() && access(plotter.c_str(), X_OK) == 0) return plotter;
-  }
-  refuse(
-      "--report needs layoutbench-plot, which is neither beside layoutbench nor on PATH. In a checkout, run "
-      "'make' or 'pip install ./plot'");
-}
-
 // So that no command takes it for a flag.
 std::string as_operand(const std::string& path) { return path.starts_with('-') ? "./" + path : path; }
+
+std::vector<std::string> with_arguments(std::vector<std::string> command,
+                                        const std::vector<std::string>& more) {
+  command.insert(command.end(), more.begin(), more.end());
+  return command;
+}
 
 }  // namespace
 
@@ -37,9 +28,20 @@ Page::Page(const std::string& folder, const std::string& output,
     : folder_(as_operand(folder)),
       result_file_(output.empty() || is_stream(output) ? "" : as_operand(output)) {
   if (folder.empty()) return;
-  plotter_ = find_plotter();
-  if (const auto probe = importer::run_tool({plotter_, "--version"}); !probe.succeeded)
-    refuse("--report needs {}, which does not start. Install it again:\n{}", plotter_, trim(probe.output));
+  const auto plotter = importer::plotter_command();
+  if (!plotter) {
+    refuse(
+        "--report needs layoutbench-plot, which is neither beside layoutbench nor on PATH. In a checkout, "
+        "run "
+        "'make' or 'pip install ./plot'");
+  }
+  plotter_ = *plotter;
+  if (const auto probe = importer::run_tool(with_arguments(plotter_, {"--version"})); !probe.succeeded) {
+    refuse("--report needs {}, which does not start. Install it again:\n{}", shell_command(plotter_),
+           trim(probe.output));
+  }
+  // For the page's own commands. Set now, before any thread starts.
+  setenv("LAYOUTBENCH_COMMAND", program_name().c_str(), 1);
   const std::filesystem::path place(folder_);
   writes_result_ = result_file_.empty();
   within("--report", [&] {
@@ -55,7 +57,7 @@ Exit Page::draw(const results::Result& result, Exit status) const {
   if (folder_.empty() || (result.cases.empty() && status != Exit::done)) return status;
   try {
     if (writes_result_) results::write_result(result_file_, result);
-    const std::vector<std::string> command{plotter_, result_file_, "-o", folder_};
+    const std::vector<std::string> command = with_arguments(plotter_, {result_file_, "-o", folder_});
     const importer::ToolRun run = importer::run_tool(command);
     std::fputs(run.output.c_str(), stderr);  // standard output may be JSON
     if (!run.succeeded) refuse("the result is kept, so try again with: {}", shell_command(command));

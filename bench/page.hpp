@@ -32,7 +32,8 @@ class Page {
   Exit draw(const results::Result& result, Exit status) const;
 
  private:
-  std::string folder_, result_file_, plotter_;
+  std::string folder_, result_file_;
+  std::vector<std::string> plotter_;
   bool writes_result_ = false;
 };
 

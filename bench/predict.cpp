@@ -62,7 +62,7 @@ Exit run_predict(const PredictFlags& flags, const Invocation& invocation) {
   request.resume();
   predict_until_interrupted(request, gpu, context.exact ? model::Effort::exact : model::Effort::usual);
   request.finish();
-  return Exit::done;
+  return request.draw(Exit::done);
 }
 
 }  // namespace

@@ -117,7 +117,7 @@ Exit run_on_gpu(const RunFlags& flags, const Invocation& invocation, const OpenB
                    ? "No case finished"
                    : "The finished rows are kept; with -o FILE, --resume runs the rest");
   }
-  return status;
+  return request.draw(status);
 }
 
 }  // namespace

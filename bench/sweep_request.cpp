@@ -7,7 +7,7 @@
 #include <array>
 
 #include "base/output.hpp"
-#include "report/sweep_report.hpp"
+#include "next_step.hpp"
 #include "results/result_file.hpp"
 #include "suites.hpp"
 #include "sweep/dumping.hpp"
@@ -62,6 +62,8 @@ void SweepFlags::add_to(CLI::App& parser) {
   named->type_name("NAME|FILE");
   parser.add_option("--like", like, "Repeat the sweep of this result")->type_name("FILE")->excludes(named);
   parser.add_option("-o,--output", output, "The result file to write")->type_name("FILE");
+  parser.add_option("--report", report, kReportHelp)->type_name("DIR");
+  parser.add_flag("-v,--verbose", is_verbose, "Print every row and every verdict");
   parser.add_option("--shard", shard, "Do part I of N; 'merge' joins the parts")->type_name("I/N");
   parser.add_flag("--resume", resumes, "Finish the sweep of the output file");
   parser.add_flag("--lean", is_lean,
@@ -79,6 +81,10 @@ SweepRequest::SweepRequest(const SweepFlags& flags, const Invocation& invocation
       output_(benchmark_.output.value_or(flags.output)) {
   if (benchmark_.output && !flags.output.empty())
     refuse("-o and --benchmark_out both name the result: keep one");
+  if (flags.is_lean && !flags.report.empty())
+    refuse("--lean leaves out the verdicts that --report draws: keep one");
+  const bool is_in_report = output_.empty() && !flags.report.empty();
+  if (is_in_report) output_ = (std::filesystem::path(flags.report) / "result.json").string();
   if (!flags.dump.empty()) require_writable(std::filesystem::path(flags.dump) / "kernel.cu");
   if (flags.resumes && output_.empty()) refuse("--resume needs the file to finish: add -o FILE");
   const auto axes = flags.axes.settings();
@@ -105,7 +111,10 @@ SweepRequest::SweepRequest(const SweepFlags& flags, const Invocation& invocation
   for (const std::filesystem::path named : {flags.suite, flags.gpu, repeated_.gpu_description}) {
     if (named.has_extension()) inputs.push_back(named);  // else it is a built-in's name
   }
-  if (!output_.empty() && !benchmark_.only_lists) require_spare_output(output_, inputs);
+  if (benchmark_.only_lists) return;
+  if (is_in_report) inputs.emplace_back(flags.like);
+  page_ = Page(flags.report, output_, inputs);
+  if (!output_.empty()) require_spare_output(output_, inputs);
 }
 
 bool SweepRequest::expand(const spec::GpuDescription& gpu) {
@@ -157,7 +166,17 @@ void SweepRequest::finish() {
     failure = std::current_exception();
   }
   if (benchmark_.has_format || !invocation_.has_command) benchmark_.report(file);
-  if (!benchmark_.has_format) print_text(report::sweep_text(file));
+  if (!benchmark_.has_format) {
+    const FinishedSweep sweep{.arguments = {invocation_.words.begin() + 1, invocation_.words.end()},
+                              .result_file = page_.result_file(),
+                              .goes_to_stream = !output_.empty() && is_stream(output_),
+                              .is_lean = flags_.is_lean,
+                              .takes_more_layouts = flags_.suite.empty() && flags_.like.empty() &&
+                                                    !flags_.resumes && !benchmark_.filter && !shard_ &&
+                                                    file.cases.size() == 1};
+    print_text(report::sweep_text(file, report::Terminal::of_standard_output(), flags_.is_verbose,
+                                  failure ? report::NextStep{} : next_step(file, sweep)));
+  }
   if (failure) std::rethrow_exception(failure);
   if (!flags_.dump.empty()) sweep::dump_cases(flags_.dump, file, variants, gpu_.sm());
 }

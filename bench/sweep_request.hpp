@@ -5,6 +5,7 @@
 #include "axis_flags.hpp"
 #include "base/error.hpp"
 #include "google_benchmark.hpp"
+#include "page.hpp"
 #include "sweep/rows.hpp"
 
 // What `run` and `predict` have in common: from flags to variants, and from finished cases to output.
@@ -20,8 +21,8 @@ struct SweepFlags {
   void add_to(CLI::App& parser);
 
   AxisFlags axes;
-  std::string suite, like, output, shard, seed, gpu, dump;
-  bool resumes = false, is_lean = false;
+  std::string suite, like, output, shard, seed, gpu, dump, report;
+  bool resumes = false, is_lean = false, is_verbose = false;
 };
 
 // Now, in ISO 8601.
@@ -48,6 +49,8 @@ class SweepRequest {
   void save();
   // Saves and prints.
   void finish();
+  // Draws the page, if one was asked for, and returns the exit status.
+  Exit draw(Exit status) const { return page_.draw(file, status); }
 
   std::vector<plan::Variant> variants;
   results::Result file;
@@ -56,7 +59,8 @@ class SweepRequest {
   const SweepFlags& flags_;
   const Invocation& invocation_;
   GoogleBenchmark benchmark_;
-  std::string output_;
+  std::string output_;  // the file of -o; without one, result.json in the folder of --report
+  Page page_;
   results::Context repeated_;
   spec::Section suite_;
   std::optional<results::Shard> shard_;

@@ -3,163 +3,155 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
+#include <set>
 
 #include "base/text.hpp"
-#include "results/statistics.hpp"
+#include "report/ranked_tables.hpp"
 #include "verdict/wording.hpp"
 
 namespace layoutbench::report {
 namespace {
 
-using results::Case;
-
-constexpr std::size_t kMostLeftOutShown = 10;
+constexpr std::size_t kMostLines = 140;  // with what `make run` adds, under 150
+constexpr std::size_t kLongestName = 70;
+constexpr std::size_t kMostLeftOutShown = 3;
 constexpr std::size_t kMostTiesShown = 4;
-constexpr double kMostIssueShare = 0.5;  // past it, real code seldom keeps up
+constexpr std::size_t kMostWholeVerdicts = 4;  // more get only their first few, and those in brief
+constexpr std::size_t kBriefVerdicts = 3;
+constexpr std::size_t kMostWarningsShown = 3;
 
-std::string duration_text(double nanoseconds) {
-  return nanoseconds < 1e6 ? fmt::format("{:.1f} us", nanoseconds / 1e3)
-                           : fmt::format("{:.3f} ms", nanoseconds / 1e6);
-}
-
-std::string machine_text(const results::Context& context) {
+std::string machine_text(const results::Context& context, const Terminal& terminal) {
   std::string text =
       context.is_predicted()
-          ? fmt::format("PREDICTED by the model for {}: nothing here was measured.\n", context.gpu)
-          : fmt::format("Measured on {} (timer: {}; median of {} repetitions).\n", context.gpu, context.timer,
-                        context.repetitions.value_or(1));
+          ? terminal.paragraph(
+                "", fmt::format("PREDICTED by the model for {}: nothing here was measured.", context.gpu),
+                Style::warning)
+          : terminal.paragraph("", fmt::format("Measured on {} (timer: {}; median of {} repetitions).",
+                                               context.gpu, context.timer, context.repetitions.value_or(1)));
   std::vector<std::string> ceilings;
   for (const auto& [kind, ceiling] : context.ceilings) {
     ceilings.push_back(fmt::format("{} {:.0f}", results::name_of(kind), ceiling.bytes_per_second / 1e9));
   }
   if (!ceilings.empty()) {
-    text += fmt::format("{} ceilings in GB/s: {}.\n", context.is_predicted() ? "Predicted" : "Measured",
-                        join(ceilings, ", "));
+    text += terminal.paragraph(
+        "", fmt::format("{} ceilings in GB/s: {}.", context.is_predicted() ? "Predicted" : "Measured",
+                        join(ceilings, ", ")));
   }
   for (const results::Missing& missing : context.missing) {
-    text += fmt::format("Missing: {}. {} {}\n", missing.what, missing.cause, missing.cure);
+    text += terminal.paragraph(
+        "", fmt::format("Missing: {}. {} {}", missing.what, missing.cause, missing.cure), Style::warning);
   }
   return text;
 }
 
-std::string launch_text(const Case& entry) {
-  if (!entry.launch.block_threads) return entry.access_text();
-  return fmt::format("{} {}x{}", entry.access, entry.launch.records_per_thread.value_or(1),
-                     *entry.launch.block_threads);
-}
-
-// By the model.
-double issue_share(const Case& entry) {
-  const auto limit = entry.predicted.limits.find(spec::Bound::issue);
-  return limit == entry.predicted.limits.end() ? 0 : limit->second / entry.predicted.nanoseconds.value();
-}
-
-// A share above 100% looks impossible, so it gets its cause.
-std::string over_ceiling_text(const results::Cases& cases, bool is_predicted) {
-  const Case& best = **std::ranges::max_element(cases, {}, &Case::ceiling_share);
-  if (best.is_invalid || best.ceiling_share < 1.005) return "";
-  const spec::Traffic& traffic = best.measured.dram_read_bytes ? best.measured : best.predicted.traffic;
-  const auto read = static_cast<double>(traffic.dram_read_bytes.value_or(0));
-  const auto written = static_cast<double>(traffic.dram_write_bytes.value_or(0));
-  const bool is_cached = read + written > 0 && (read + written) * *best.ceiling_share <
-                                                   1.01 * static_cast<double>(best.useful_bytes);
-  const bool is_uneven =
-      best.ceiling == results::TrafficKind::copy && std::abs(read - written) > 0.1 * (read + written);
-  return fmt::format("       Over 100% of the {} ceiling: {}.\n", results::name_of(best.ceiling.value()),
-                     is_uneven && !is_cached
-                         ? "reads and writes are uneven, so DRAM turns round less than in a copy"
-                     : is_cached || is_predicted || best.is_cache_assisted
-                         ? "caches serve or still hold some of the useful bytes"
-                         : "this beats the kernels that set it");
-}
-
-std::string notes_text(const Case& entry, const std::vector<std::string>& same_code) {
-  std::string notes = entry.is_baseline ? "  baseline" : "";
-  if (entry.is_invalid) notes += "  INVALID: above the datasheet peak";
-  if (entry.is_cache_assisted) notes += "  cache-assisted";
-  if (!entry.race.empty()) notes += "  race: duplicate indices";
-  if (entry.launch.spill_bytes > 0U) notes += "  spills";
-  if (entry.has_idle_pin()) notes += fmt::format("  {} does not apply", entry.pins->access);
-  if (issue_share(entry) > kMostIssueShare)
-    notes += fmt::format("  needs {:.0f}% of the issue slots", 100 * issue_share(entry));
-  if (!same_code.empty()) notes += "  same code as " + join(same_code, ", ");
-  return notes;
-}
-
-std::string workload_table(const results::Cases& cases, bool is_predicted) {
-  std::map<std::string, std::vector<std::string>> same_code;
-  std::vector<std::pair<double, const Case*>> ranked;
-  std::size_t width = 7;
-  for (const Case* entry : cases) {
-    if (entry->same_code_as.empty()) {
-      ranked.emplace_back(results::median(entry->nanoseconds), entry);
-      width = std::max(width, entry->label.size());
-    } else {
-      same_code[entry->same_code_as].push_back(entry->label);
-    }
-  }
-  const double baseline = results::median(cases[0]->nanoseconds);
-  std::ranges::stable_sort(ranked, {}, [](const auto& row) { return row.first; });
-
-  constexpr const char* kRow = "  {:>3}  {:<{}}  {:<14} {:>10} {:>11} {:>8} {:>7} {:>8}{}\n";
-  std::string text = fmt::format("\n{}{}\n", cases[0]->workload, is_predicted ? "  (predicted)" : "");
-  text += fmt::format(fmt::runtime(kRow), "#", "variant", width, "launch", "time",
-                      is_predicted ? "bound" : "spread", "GB/s", "ceiling", "speed-up", "");
-  std::size_t rank = 0;
-  for (const auto& [time, entry] : ranked) {
-    text +=
-        fmt::format(fmt::runtime(kRow), ++rank, entry->label, width, launch_text(*entry), duration_text(time),
-                    is_predicted ? std::string(spec::name_of(entry->predicted.bound.value()))
-                                 : fmt::format("{:.1f}%", 100 * results::spread(entry->nanoseconds)),
-                    fmt::format("{:.0f}", static_cast<double>(entry->useful_bytes) / time),
-                    entry->ceiling_share ? fmt::format("{:.0f}%", 100 * *entry->ceiling_share) : "-",
-                    fmt::format("{:.3f}", baseline / time), notes_text(*entry, same_code[entry->name]));
-  }
-  return text + over_ceiling_text(cases, is_predicted);
-}
-
-std::string left_out_text(const std::vector<results::LeftOut>& list, std::string_view heading) {
+std::string left_out_text(const std::vector<results::LeftOut>& list, std::string_view heading, Style style,
+                          const Terminal& terminal, bool is_verbose) {
   if (list.empty()) return "";
-  std::string text = fmt::format("\n{} ({})\n", heading, list.size());
-  for (std::size_t i = 0; i < std::min(list.size(), kMostLeftOutShown); ++i) {
-    text += fmt::format("  {}: {}\n", list[i].name, list[i].reason);
-  }
-  return text + (list.size() > kMostLeftOutShown ? "  The result file lists the rest.\n" : "");
+  const std::size_t shown = is_verbose ? list.size() : std::min(list.size(), kMostLeftOutShown);
+  std::string text = '\n' + terminal.paragraph("", fmt::format("{} ({})", heading, list.size()), style);
+  for (std::size_t i = 0; i < shown; ++i)
+    text += terminal.paragraph("  ", list[i].name + ": " + list[i].reason);
+  return shown < list.size() ? text + "  --verbose and the result file list the rest.\n" : text;
 }
 
-std::string verdict_text(const results::Verdict& verdict) {
-  std::string text = fmt::format("  {}\n    {}\n    {}\n", verdict.workload, verdict.summary, verdict.reason);
-  for (std::size_t i = 0; i < verdict.options.size() && verdict.outcome == results::Advice::gain; ++i) {
-    text += fmt::format("    {}. {}\n", i + 1, verdict::option_text(verdict.options[i]));
-  }
+// What a verdict says beyond its summary and its reason.
+std::string verdict_details(const results::Verdict& verdict, const Terminal& terminal, bool is_verbose) {
+  std::string text;
+  for (std::size_t i = 0; i < verdict.options.size() && verdict.outcome == results::Advice::gain; ++i)
+    text += terminal.paragraph(fmt::format("    {}. ", i + 1), verdict::option_text(verdict.options[i]));
   std::vector<std::string> ties = verdict.ties;
-  if (ties.size() > kMostTiesShown) {
+  if (ties.size() > kMostTiesShown && !is_verbose) {
     ties.resize(kMostTiesShown);
     ties.push_back(fmt::format("and {} more", verdict.ties.size() - kMostTiesShown));
   }
-  if (!ties.empty()) text += fmt::format("    Ties with: {}.\n", join(ties, ", "));
+  if (!ties.empty()) text += terminal.paragraph("    ", fmt::format("Ties with: {}.", join(ties, ", ")));
   for (const results::KernelShare& kernel : verdict.kernels) {
     const double lost = 100 * kernel.gives_up;
-    text += fmt::format("    {} (weight {:g}) gives up {}.\n", kernel.kernel, kernel.weight,
-                        lost < 0.5 ? "nothing" : fmt::format("{:.0f}% against {}", lost, kernel.best));
+    text += terminal.paragraph(
+        "    ", fmt::format("{} (weight {:g}) gives up {}.", kernel.kernel, kernel.weight,
+                            lost < 0.5 ? "nothing" : fmt::format("{:.0f}% against {}", lost, kernel.best)));
   }
-  for (const std::string& warning : verdict.warnings) text += fmt::format("    Warning: {}\n", warning);
+  for (const std::string& warning : verdict.warnings)
+    text += terminal.paragraph("    ", "Warning: " + warning, Style::warning);
   return text;
+}
+
+// Each different warning once, with the first workload that has it.
+std::string brief_warnings(const std::vector<const results::Verdict*>& verdicts, const Terminal& terminal) {
+  std::string text;
+  std::set<std::string> said;
+  std::size_t unsaid = 0;
+  for (const results::Verdict* verdict : verdicts) {
+    for (const std::string& warning : verdict->warnings) {
+      if (said.size() < kMostWarningsShown && said.insert(warning).second) {
+        text += terminal.paragraph("  ", fmt::format("Warning, in {}: {}", verdict->workload, warning),
+                                   Style::warning);
+      } else {
+        ++unsaid;
+      }
+    }
+  }
+  if (unsaid == 0) return text;
+  return text + terminal.paragraph("  ", fmt::format("Further warnings: {}. --verbose prints them.", unsaid),
+                                   Style::warning);
+}
+
+std::string verdicts_text(const results::Result& result, const Terminal& terminal, bool is_verbose) {
+  const std::vector<const results::Verdict*> verdicts = verdicts_by_importance(result);
+  if (verdicts.empty()) return "";
+  const bool is_brief = !is_verbose && verdicts.size() > kMostWholeVerdicts;
+  const std::size_t shown = is_brief ? kBriefVerdicts : verdicts.size();
+  std::string heading = result.context.is_predicted() ? "Verdicts (predicted)" : "Verdicts";
+  if (is_brief) heading += fmt::format(": the {} of {} that matter most", shown, verdicts.size());
+  std::string text = '\n' + terminal.paragraph("", heading, Style::heading);
+  for (std::size_t i = 0; i < shown; ++i) {
+    const results::Verdict& verdict = *verdicts[i];
+    text += terminal.paragraph("  ", verdict.workload, Style::heading);
+    text += terminal.paragraph("    ", verdict.summary,
+                               verdict.outcome == results::Advice::gain ? Style::good : Style::plain);
+    text += terminal.paragraph("    ", verdict.reason);
+    if (!is_brief || !verdict.kernels.empty()) text += verdict_details(verdict, terminal, is_verbose);
+  }
+  return is_brief ? text + brief_warnings(verdicts, terminal) : text;
+}
+
+std::string next_step_text(const NextStep& next, const Terminal& terminal) {
+  if (next.commands.empty()) return "";
+  std::vector<std::string> commands;
+  std::ranges::transform(next.commands, std::back_inserter(commands), shell_command);
+  return '\n' + terminal.paragraph("", fmt::format("Next, {}:", next.purpose), Style::heading) + "  " +
+         terminal.styled(Style::command, join(commands, " && ")) + '\n';
 }
 
 }  // namespace
 
-std::string sweep_text(const results::Result& result) {
-  const bool is_predicted = result.context.is_predicted();
-  std::string text = machine_text(result.context);
-  for (const auto& cases : results::cases_by(result, &Case::workload))
-    text += workload_table(cases, is_predicted);
-  text += left_out_text(result.context.skipped, "Left out");
-  if (!result.verdicts.empty()) text += is_predicted ? "\nVerdicts (predicted)\n" : "\nVerdicts\n";
-  for (const results::Verdict& verdict : result.verdicts) text += verdict_text(verdict);
-  if (result.cases.size() == 1) text += "\nFor a verdict, name several layouts, or try --layout auto.\n";
-  return text + left_out_text(result.context.failed, "FAILED");
+std::vector<const results::Verdict*> verdicts_by_importance(const results::Result& result) {
+  std::vector<const results::Verdict*> verdicts;
+  for (const results::Verdict& verdict : result.verdicts) verdicts.push_back(&verdict);
+  std::ranges::stable_sort(verdicts, std::greater(), &results::Verdict::speedup);
+  std::set<results::Cause> causes;
+  std::map<const results::Verdict*, int> tiers;
+  for (const results::Verdict* verdict : verdicts) {
+    const bool is_gain = verdict->outcome == results::Advice::gain;
+    const bool is_new_lesson = is_gain && verdict->why && causes.insert(verdict->why->cause).second;
+    tiers[verdict] = !verdict->kernels.empty() ? 0 : is_new_lesson ? 1 : 2;
+  }
+  std::ranges::stable_sort(verdicts, {}, [&](const results::Verdict* verdict) { return tiers[verdict]; });
+  return verdicts;
+}
+
+std::string sweep_text(const results::Result& result, Terminal terminal, bool is_verbose,
+                       const NextStep& next) {
+  if (!is_verbose) terminal.longest_name = kLongestName;
+  const std::string start = machine_text(result.context, terminal);
+  const std::string end =
+      left_out_text(result.context.skipped, "Left out", Style::heading, terminal, is_verbose) +
+      verdicts_text(result, terminal, is_verbose) +
+      left_out_text(result.context.failed, "FAILED", Style::bad, terminal, is_verbose) +
+      next_step_text(next, terminal);
+  if (is_verbose) return start + whole_tables(result, terminal) + end;
+  const std::size_t room = kMostLines - std::min(kMostLines / 2, line_count(start) + line_count(end));
+  return start + short_tables(result, terminal, room) + end;
 }
 
 }  // namespace layoutbench::report

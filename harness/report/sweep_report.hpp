@@ -1,10 +1,22 @@
 #pragma once
 
+#include "report/terminal.hpp"
 #include "results/result.hpp"
 
 namespace layoutbench::report {
 
-// For the terminal: the machine, a ranked table for each workload, what was left out, and the verdicts.
-std::string sweep_text(const results::Result& result);
+// What to type next: the sentence that says why, and commands that run one after the other.
+struct NextStep {
+  std::string purpose;
+  std::vector<std::vector<std::string>> commands;
+};
+
+// Those that matter most come first: applications, then the largest gain of each cause, then the other gains.
+std::vector<const results::Verdict*> verdicts_by_importance(const results::Result& result);
+
+// For the terminal: the machine, each workload's ranking, what was left out, the verdicts, and the next step.
+// Unless it `is_verbose`, it folds ties and keeps to what matters most, so as to fit in 140 lines.
+std::string sweep_text(const results::Result& result, Terminal terminal, bool is_verbose,
+                       const NextStep& next);
 
 }  // namespace layoutbench::report

@@ -19,6 +19,7 @@ constexpr std::size_t kUsualColumns = 80;       // of a terminal that does not s
 constexpr std::size_t kLongestProseLine = 120;  // longer lines are hard to read
 constexpr std::size_t kShortestProseLine = 20;
 constexpr std::size_t kColumnGap = 2;
+constexpr std::size_t kShortNote = 8;
 
 std::string_view variable(const char* name) {
   const char* value = std::getenv(name);
@@ -37,6 +38,21 @@ Terminal Terminal::of_standard_output() {
           variable("NO_COLOR").empty() && variable("TERM") != "dumb"};
 }
 
+std::string Terminal::shortened(const std::string& text) const {
+  if (longest_name == 0 || text.size() <= longest_name) return text;
+  constexpr const char* kSeparators = ",+;";
+  std::vector<std::string> words = split(text, ' ');
+  for (std::string& word : words) {
+    if (word.size() <= longest_name) continue;
+    const std::size_t half = longest_name / 2;
+    const std::size_t head = word.find_last_of(kSeparators, std::max(half, word.find_first_of(kSeparators)));
+    const std::size_t tail =
+        word.find_first_of(kSeparators, std::min(word.size() - half, word.find_last_of(kSeparators)));
+    if (head < tail && tail != std::string::npos) word.replace(head + 1, tail - head - 1, "...");
+  }
+  return join(words, " ");
+}
+
 std::string Terminal::styled(Style style, const std::string& text) const {
   constexpr std::array kCodes{"", "1", "2", "32", "33", "1;31", "36"};  // ANSI's, in the order of Style
   if (!has_colour || style == Style::plain || text.empty()) return printable(text);
@@ -44,11 +60,11 @@ std::string Terminal::styled(Style style, const std::string& text) const {
 }
 
 std::string Terminal::paragraph(const std::string& lead, const std::string& text, Style style) const {
-  if (width == 0) return lead + styled(style, text) + '\n';
+  if (width == 0) return lead + styled(style, shortened(text)) + '\n';
   const std::size_t indent = shown_width(lead);
   const std::size_t room = std::max(std::min(width, kLongestProseLine), indent + kShortestProseLine) - indent;
   std::string lines = lead, line;
-  for (const std::string& word : split(printable(text), ' ')) {
+  for (const std::string& word : split(printable(shortened(text)), ' ')) {
     if (!line.empty() && shown_width(line) + 1 + shown_width(word) > room) {
       lines += styled(style, std::string(trim(line))) + '\n' + std::string(indent, ' ');
       line.clear();
@@ -74,6 +90,8 @@ std::size_t shown_width(std::string_view text) {
   return columns;
 }
 
+std::size_t line_count(std::string_view text) { return std::ranges::count(text, '\n'); }
+
 void Table::add_row(std::vector<std::string> cells, Style style, std::string note) {
   cells.resize(columns_.size());
   for (std::string& cell : cells) cell = printable(cell);
@@ -86,11 +104,18 @@ std::vector<std::size_t> Table::fitted_widths(std::size_t room) const {
   std::size_t total = 0;
   for (std::size_t c = 0; c < columns_.size(); ++c) {
     std::size_t width = shown_width(columns_[c].heading);
-    for (const Row& row : rows_) width = std::max(width, shown_width(row.cells[c]));
+    for (const Row& row : rows_) width = std::max(width, row.cells.empty() ? 0 : shown_width(row.cells[c]));
     widths.push_back(width);
     total += width > 0 ? kColumnGap + width : 0;
     if (columns_[c].dropped_as > 0 && width > 0) droppable.push_back(c);
   }
+  // A note as short as "baseline" is worth a column; longer ones can go under their rows.
+  std::size_t notes = 0;
+  for (const Row& row : rows_) {
+    if (!row.cells.empty() && !row.note.empty() && row.note.size() <= kShortNote)
+      notes = std::max(notes, kColumnGap + row.note.size());
+  }
+  total += notes;
   std::ranges::stable_sort(droppable, {}, [&](std::size_t c) { return columns_[c].dropped_as; });
   for (const std::size_t c : droppable) {
     if (room == 0 || total <= room) break;
@@ -100,8 +125,18 @@ std::vector<std::size_t> Table::fitted_widths(std::size_t room) const {
 }
 
 std::string Table::text(const Terminal& terminal) const {
+  Table shown = *this;
+  for (Row& row : shown.rows_) {
+    for (std::string& cell : row.cells) cell = terminal.shortened(cell);
+    row.note = terminal.shortened(row.note);
+  }
+  return shown.laid_out(terminal);
+}
+
+std::string Table::laid_out(const Terminal& terminal) const {
   const std::vector<std::size_t> widths = fitted_widths(terminal.width);
   const auto line_of = [&](const Row& row) {
+    if (row.cells.empty()) return terminal.paragraph("", row.note, row.style);
     std::string line;
     for (std::size_t c = 0; c < widths.size(); ++c) {
       if (widths[c] == 0) continue;

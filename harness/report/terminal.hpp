@@ -13,10 +13,13 @@ enum class Style { plain, heading, faint, good, warning, bad, command };
 struct Terminal {
   std::size_t width = 0;  // in columns; 0 sets no limit
   bool has_colour = false;
+  std::size_t longest_name = 0;  // past it, a list such as a,b,c,d loses its middle: a,...,d. 0 keeps all
 
   // Colour unless NO_COLOR is set or TERM is `dumb`. COLUMNS overrides the terminal's own width.
   static Terminal of_standard_output();
 
+  // With the words that are past `longest_name` cut short. Paragraphs and tables do this by themselves.
+  std::string shortened(const std::string& text) const;
   // Whatever `text` holds, the terminal shows it and does not obey it.
   std::string styled(Style style, const std::string& text) const;
   // `lead` starts the first line, as "  1. " does, and the other lines are indented by its width. It ends in
@@ -28,6 +31,7 @@ struct Terminal {
 
 // The columns that `text` takes on a terminal: one per character, and none for colour.
 std::size_t shown_width(std::string_view text);
+std::size_t line_count(std::string_view text);
 
 class Table {
  public:
@@ -42,17 +46,20 @@ class Table {
 
   // A cell per column. `note` follows the last, or goes under the row where it does not fit.
   void add_row(std::vector<std::string> cells, Style style = Style::plain, std::string note = "");
+  // A line across all columns, for the rows that follow.
+  void add_heading(std::string text) { rows_.push_back({{}, Style::heading, std::move(text)}); }
   // Indented by two spaces. If every heading is empty, their line is left out.
   std::string text(const Terminal& terminal) const;
 
  private:
   struct Row {
-    std::vector<std::string> cells;
+    std::vector<std::string> cells;  // none in a heading, whose text is `note`
     Style style;
     std::string note;
   };
 
   std::vector<std::size_t> fitted_widths(std::size_t room) const;
+  std::string laid_out(const Terminal& terminal) const;
 
   std::vector<Column> columns_;
   std::vector<Row> rows_;

@@ -19,12 +19,15 @@ std::string alignas_text(const results::Option& option) {
   return "Add " + join(structs, " and ");
 }
 
+bool needs_only_alignas(const results::Verdict& verdict) {
+  return !verdict.options.empty() && verdict.options[0].effort == results::Effort::add_alignas &&
+         verdict.options[0].label == verdict.winner;
+}
+
 std::string gain_text(const results::Verdict& verdict) {
   const double more = verdict.memory_ratio - 1;
-  const bool needs_only_alignas = !verdict.options.empty() &&
-                                  verdict.options[0].effort == results::Effort::add_alignas &&
-                                  verdict.options[0].label == verdict.winner;
-  const std::string advice = needs_only_alignas ? alignas_text(verdict.options[0]) : "Use " + verdict.winner;
+  const std::string advice =
+      needs_only_alignas(verdict) ? alignas_text(verdict.options[0]) : "Use " + verdict.winner;
   std::string text =
       fmt::format("{}: {:.2f} times as fast as {} ({:.2f} to {:.2f}), in {}.", advice, verdict.speedup,
                   verdict.baseline, verdict.speedup_low, verdict.speedup_high,
@@ -79,6 +82,10 @@ std::string limits_text(const results::Reason& why) {
                      spec::meaning_of(*why.bound), next);
 }
 
+bool lacks_bytes_in_flight(const results::Reason& why) {
+  return why.cause == Cause::unseen && why.bound == spec::Bound::in_flight;
+}
+
 std::string cause_text(const results::Reason& why) {
   const results::Figures &slow = why.baseline, &fast = why.winner;
   const auto moves_more = [&](const std::string& how) {
@@ -108,6 +115,11 @@ std::string cause_text(const results::Reason& why) {
       return fmt::format("{} makes narrow accesses: {} per record, where {} makes {}", slow.label,
                          figure_text(slow.accesses), fast.label, figure_text(fast.accesses));
     case Cause::unseen:
+      if (lacks_bytes_in_flight(why)) {
+        return fmt::format(
+            "By the model, {} waits for memory, with too few bytes in flight: it {}, and {} moves {}",
+            slow.label, dram_text(slow), fast.label, figure_text(fast.dram_bytes));
+      }
       return fmt::format("The counts do not show the gain: {} {}, and {} moves {}", slow.label,
                          dram_text(slow), fast.label, figure_text(fast.dram_bytes));
     default: return tie_text(why);
@@ -118,6 +130,14 @@ std::string cause_text(const results::Reason& why) {
 
 std::string figure_text(double value) {
   return value >= 100 ? fmt::format("{:.0f}", value) : fmt::format("{:.3g}", value);
+}
+
+std::string advice_text(const results::Verdict& verdict) {
+  if (verdict.why && verdict.why->cause == Cause::pointers) return "no advice";
+  if (verdict.outcome == results::Advice::keep) return "keep " + verdict.baseline;
+  if (needs_only_alignas(verdict)) return "add" + alignas_text(verdict.options[0]).substr(3);
+  return fmt::format("use {}{}", verdict.winner,
+                     verdict.needs.empty() ? "" : " with " + needs_text(verdict.needs));
 }
 
 std::string summary_text(const results::Verdict& verdict, bool is_predicted, std::size_t repetitions) {
@@ -141,8 +161,9 @@ std::string reason_text(const results::Reason& why) {
   const std::string where =
       why.kernel.empty() ? ""
                          : fmt::format("Most of the {} is in {}: ", is_tie ? "time" : "gain", why.kernel);
-  return fmt::format("{}{} ({} counts).{}", where, cause_text(why), name_of(why.counts),
-                     is_tie || why.cause == Cause::unseen ? limits_text(why) : "");
+  return fmt::format(
+      "{}{} ({} counts).{}", where, cause_text(why), name_of(why.counts),
+      is_tie || (why.cause == Cause::unseen && !lacks_bytes_in_flight(why)) ? limits_text(why) : "");
 }
 
 std::string option_text(const results::Option& option) {

@@ -40,6 +40,12 @@ TEST(Terminal, ColourTakesNoRoomAndUsersTextGivesNone) {
   EXPECT_EQ(terminal.paragraph("", "\x1b[2J"), "\\x1b[2J\n");
 }
 
+TEST(Terminal, ALongListLosesWholeItemsFromItsMiddle) {
+  const Terminal terminal{.longest_name = 20};
+  EXPECT_EQ(terminal.shortened("use fields:aa,bb,cc,dd,ee,ff,gg,hh now"), "use fields:aa,...,ff,gg,hh now");
+  EXPECT_EQ(terminal.shortened(std::string(50, 'a')), std::string(50, 'a'));
+}
+
 TEST(Terminal, ACommandIsQuotedForTheShell) {
   EXPECT_EQ(shell_command({"a/b=1", "", "it's $x", "=ls", "a\nb"}),
             R"(a/b=1 '' 'it'\''s $x' '=ls' 'a'$'\x0a''b')");
