@@ -19,6 +19,7 @@ constexpr std::size_t kMostTiesShown = 4;
 constexpr std::size_t kMostWholeVerdicts = 4;  // more get only their first few, and those in brief
 constexpr std::size_t kBriefVerdicts = 3;
 constexpr std::size_t kMostWarningsShown = 3;
+constexpr double kNotableGain = 1.5;
 
 std::string machine_text(const results::Context& context, const Terminal& terminal) {
   std::string text =
@@ -132,8 +133,8 @@ std::vector<const results::Verdict*> verdicts_by_importance(const results::Resul
   std::set<results::Cause> causes;
   std::map<const results::Verdict*, int> tiers;
   for (const results::Verdict* verdict : verdicts) {
-    const bool is_gain = verdict->outcome == results::Advice::gain;
-    const bool is_new_lesson = is_gain && verdict->why && causes.insert(verdict->why->cause).second;
+    const bool is_new_lesson =
+        verdict->speedup >= kNotableGain && verdict->why && causes.insert(verdict->why->cause).second;
     tiers[verdict] = !verdict->kernels.empty() ? 0 : is_new_lesson ? 1 : 2;
   }
   std::ranges::stable_sort(verdicts, {}, [&](const results::Verdict* verdict) { return tiers[verdict]; });

@@ -32,14 +32,16 @@ class Drawing:
         self.paths.setdefault(kind, []).append(f"M{x:.4g} {y:g}h{width:.3g}v{BOX}h{-width:.3g}z")
 
 
-def _spans(plane: Facts) -> list[tuple[int, int, bool]]:
-    """(start, end, is used) within a slot, neighbours joined."""
-    spans: list[tuple[int, int, bool]] = []
+def _spans(plane: Facts) -> list[tuple[int, int, str]]:
+    """(start, end, kind) within a slot, neighbours joined. A kind is `used`, `later` or `idle`."""
+    first, width = plane.get("first_access", (0, plane["slot_bytes"]))
+    spans: list[tuple[int, int, str]] = []
     for place, size, _, is_used in sorted(plane["cells"]):
-        if spans and spans[-1][1:] == (place, bool(is_used)):
-            spans[-1] = (spans[-1][0], place + size, bool(is_used))
+        kind = "idle" if not is_used else "used" if first <= place < first + width else "later"
+        if spans and spans[-1][1:] == (place, kind):
+            spans[-1] = (spans[-1][0], place + size, kind)
         else:
-            spans.append((place, place + size, bool(is_used)))
+            spans.append((place, place + size, kind))
     return spans
 
 
@@ -67,10 +69,12 @@ def _draw_sectors(drawing: Drawing, plane: Facts) -> None:
             drawing.paths.setdefault("jump", []).append(f"M{x - 2} {y - 1}v{BOX + 2}")
         for lane, slot in enumerate(slots):
             offset = slot - sector * SECTOR_BYTES
-            for start, end, is_used in spans if -plane["slot_bytes"] < offset < SECTOR_BYTES else ():
+            for start, end, kind in spans if -plane["slot_bytes"] < offset < SECTOR_BYTES else ():
                 start, end = max(offset + start, 0), min(offset + end, SECTOR_BYTES)
                 if start < end:
-                    drawing.box(("even", "odd")[lane % 2] if is_used else "idle", x + start, y, end - start)
+                    drawing.box(
+                        ("even", "odd")[lane % 2] if kind == "used" else kind, x + start, y, end - start
+                    )
     drawing.height += max(1, -(-len(shown) // SECTORS_TO_A_LINE)) * LINE
     if len(shown) < len(sectors):
         more = f"and {units.counted(len(sectors) - len(shown), 'more sector')}"
@@ -88,9 +92,61 @@ def _caption(picture: Facts) -> str:
     caption = units.counted(picture["plane_count"], "plane")
     caption += f", of which the {len(planes)} drawn have " if len(planes) < picture["plane_count"] else ", "
     caption += f"{units.counted(sectors, 'sector')} touched"
-    return caption + (
-        f", {units.share(used / sectors / SECTOR_BYTES)} of their bytes used" if sectors else ""
-    )
+    if sectors:
+        caption += f", {units.share(used / sectors / SECTOR_BYTES)} of their bytes used"
+    return caption + _first_request(planes)
+
+
+def _first_request(planes: list[Facts]) -> str:
+    """Where a slot takes several accesses, each request touches its sectors again."""
+    for plane in planes:
+        if plane["slots"] and any(kind == "later" for _, _, kind in _spans(plane)):
+            place, width = plane["first_access"]
+            sectors = len({(slot + place) // SECTOR_BYTES for slot in plane["slots"]})
+            needed = -(-len(set(plane["slots"])) * width // SECTOR_BYTES)
+            return f". The first request, in full colour, touches {sectors} where {needed} would do"
+    return ""
+
+
+def drawn(picture: Facts, uses: str = "") -> Drawing:
+    layout, record = picture["layout"], picture["record"]
+    drawing = Drawing(layout, record, palette.layout_colour(layout), uses, _caption(picture))
+    for plane in picture["planes"]:
+        _draw_slot(drawing, plane, picture["fields"], max(one["slot_bytes"] for one in picture["planes"]))
+        _draw_sectors(drawing, plane)
+    return drawing
+
+
+def _array_text(picture: Facts) -> str:
+    return f"array '{picture['array']}'" if "array" in picture else "the first array"
+
+
+def of_verdict(run: Run, verdict: Facts) -> list[Drawing]:
+    """The array that it is about, as the baseline has it and then as the winner does, if that differs."""
+    kernels = verdict.get("kernels", [])
+    main = verdict.get("why", {}).get("kernel")
+    names = [kernel.get("name") for kernel in sorted(kernels, key=lambda kernel: kernel["kernel"] != main)]
+    winners = [run.variants[name] for name in names or [verdict.get("winner_name")] if name in run.variants]
+    pairs = []
+    for winner in winners:
+        baseline = next(one for one in run.variants.values() if one.workload == winner.workload)
+        pair = [run.pictures.get(one.text("picture")) for one in (baseline, winner)]
+        if pair[0] and pair[1]:
+            pairs.append((pair[0], pair[1], f" in {winner.text('kernel')}" if kernels else ""))
+    if not pairs:
+        return []
+    before, after, where = min(pairs, key=lambda pair: pair[0]["planes"] == pair[1]["planes"])
+    drawings = [drawn(before, f"{_array_text(before)}{where}, as it is")]
+    # A winner whose lanes cooperate touches the same bytes, so its picture would add nothing.
+    is_new = after["layout"] != before["layout"] or _caption(after) != _caption(before)
+    is_same_bytes = [_without_request(plane) for plane in before["planes"]] == after["planes"]
+    if is_new and not is_same_bytes:
+        drawings.append(drawn(after, f"{_array_text(after)}{where}, as the winner has it"))
+    return drawings
+
+
+def _without_request(plane: Facts) -> Facts:
+    return {key: value for key, value in plane.items() if key != "first_access"}
 
 
 def drawings(run: Run) -> list[Drawing]:
@@ -102,10 +158,5 @@ def drawings(run: Run) -> list[Drawing]:
         uses = ", ".join(workloads[:MOST_USES])
         if len(workloads) > MOST_USES:
             uses += f" and {len(workloads) - MOST_USES} more"
-        layout = picture["layout"]
-        drawing = Drawing(layout, picture["record"], palette.layout_colour(layout), uses, _caption(picture))
-        for plane in picture["planes"]:
-            _draw_slot(drawing, plane, picture["fields"], max(one["slot_bytes"] for one in picture["planes"]))
-            _draw_sectors(drawing, plane)
-        found.append(drawing)
+        found.append(drawn(picture, f"{_array_text(picture)} of {uses}"))
     return found

@@ -3,11 +3,12 @@
 import shlex
 from dataclasses import dataclass
 
-from . import palette, units
+from . import next_steps, palette, units
 from .figures.history import method_changes
-from .results import Comparison, Facts, History, Run
+from .results import Comparison, Facts, History, Run, grouped
 
 MOST_FAILURES = 20
+NOTABLE_GAIN = 1.5
 
 
 def cautions(run: Run) -> list[str]:
@@ -56,6 +57,7 @@ class Verdict:
     sentences: list[str]
     options: list[str]
     details: list[str]
+    next_step: tuple[str, str]  # its purpose, and its command
 
     @property
     def is_gain(self) -> bool:
@@ -120,6 +122,8 @@ def _verdict(run: Run, facts: Facts) -> Verdict:
     for option in facts.get("options", []):
         if option["effort"] == "alignas" and option["label"] == facts["winner"]:
             advice = _change(option)
+        elif option["effort"] == "access" and option["label"] == facts["winner"]:
+            advice = f"Keep {facts['winner']}, and change its access"
     return Verdict(
         facts,
         palette.layout_colour(*(layout for winner in winners for layout in winner.layouts)),
@@ -128,12 +132,16 @@ def _verdict(run: Run, facts: Facts) -> Verdict:
         _sentences(facts),
         [_option(option) for option in facts.get("options", []) if is_gain],
         details,
+        next_steps.after_verdict(run, facts),
     )
 
 
 def verdicts(run: Run) -> list[Verdict]:
-    """Applications first, since their kernels are only the evidence; then whatever calls for a change."""
-    ordered = sorted(run.verdicts, key=lambda facts: ("kernels" not in facts, facts["outcome"] == "keep"))
+    """As the terminal has them: applications, then the largest gain of each cause, then the other gains."""
+    by_gain = sorted(run.verdicts, key=lambda facts: (facts["outcome"] == "keep", -facts.get("speedup", 1)))
+    gains = (facts for facts in by_gain if facts.get("speedup", 1) >= NOTABLE_GAIN)
+    lessons = [alike[0] for alike in grouped(gains, lambda one: one.get("why", {}).get("cause")).values()]
+    ordered = sorted(by_gain, key=lambda facts: ("kernels" not in facts, facts not in lessons))
     return [_verdict(run, facts) for facts in ordered]
 
 
@@ -174,6 +182,5 @@ def machine(run: Run) -> list[tuple[str, str]]:
 
 def commands(run: Run) -> list[str]:
     """The command as it was typed, and one that needs nothing but the result file."""
-    verb = "profile" if run.profiles else "predict" if run.origin.is_predicted else "run"
-    like = ["layoutbench", verb, "--like", run.origin.name, "-o", "again.json"]
-    return [shlex.join(words) for words in (run.context.get("command"), like) if words]
+    typed = run.context.get("command")
+    return [shlex.join(typed)] * bool(typed) + [next_steps.repeated(run, "-o", next_steps.again_file(run))]

@@ -76,7 +76,7 @@ def _mark_standings(run: Run) -> None:
             variant.standing = "tie"
 
 
-def _run(document: Facts, name: str) -> Run:
+def _run(document: Facts, name: str, path: Path) -> Run:
     known = schema.checked({**document, "benchmarks": []}, "result")
     context = known["context"]
     is_complete = context.get("complete", True) and not context.get("failed")
@@ -84,6 +84,7 @@ def _run(document: Facts, name: str) -> Run:
     variants = _variants(document.get("benchmarks"))
     profiles = [variants.pop(name) for name, variant in list(variants.items()) if "launches" in variant.facts]
     run = Run(origin, context, variants, known.get("verdicts", []), known.get("pictures", {}), profiles)
+    run.path = schema.printable(f"./{path}" if str(path).startswith("-") else str(path))
     _mark_differences(run)
     _mark_standings(run)
     return run
@@ -112,7 +113,7 @@ def read_file(path: Path, name: str) -> Run | Comparison:
                 "give a file from `layoutbench run`, `predict` or `compare --json`"
             )
         _check_format(path, context["layoutbench_format"])
-        return _run(document, name)
+        return _run(document, name, path)
     except OSError as error:
         raise InputError(f"cannot read {_quoted(path)}: {error.strerror}: check the path") from error
     except (ValueError, RecursionError) as error:

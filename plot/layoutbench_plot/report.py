@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from . import __version__, palette, pictures, profiles, prose, tables, units
 from .figures.before_after import headline
@@ -17,6 +18,12 @@ def markdown_text(value: object) -> str:
     """Also stops what GitHub adds: `$` mathematics, mentions, emoji and bare links."""
     text = re.sub(r"[\\`*_\[\]<>|~$&#!]", r"\\\g<0>", str(value))
     return re.sub(r"(?<!\w)@|:(?=//)|(?<=www)\.", lambda found: f"&#{ord(found[0])};", text)
+
+
+def markdown_code(text: str) -> Markup:
+    """Inside a fence longer than any run of backticks in it, all is literal."""
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    return Markup(f"{fence} {text} {fence}" if len(fence) > 1 else f"`{text}`")
 
 
 def _inline(svg: str) -> str:
@@ -34,6 +41,7 @@ def _filled(template: str, inputs: Inputs, sheets: list[Sheet], options: dict[st
         keep_trailing_newline=True,
         **options,
     )
+    environment.filters["code"] = markdown_code
     origins = [part.origin for part in inputs.comparisons] + [part.origin for part in inputs.histories]
     return environment.get_template(template).render(
         inputs=inputs,
@@ -68,6 +76,7 @@ def html(inputs: Inputs, sheets: list[Sheet], folder: Path) -> str:
             if run.pictures
         ],
         palette=palette,
+        verdict_pictures=pictures.of_verdict,
     )
 
 

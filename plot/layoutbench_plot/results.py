@@ -127,6 +127,7 @@ class Run:
     verdicts: list[Facts]
     pictures: dict[str, Facts]
     profiles: list[Variant]  # kernels as compiled, which are not among the variants
+    path: str = ""  # as a command can name the file
 
     def ceiling(self, variant: Variant) -> float | None:
         """The fitting ceiling, in GB/s."""
