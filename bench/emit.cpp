@@ -18,15 +18,15 @@ struct EmitFlags {
   std::string one_case;
   std::string name_space;
   std::string output;
-  bool is_standalone = false;
+  bool is_standalone = false, is_at_scale = false;
   AxisFlags axes;
 };
 
 emit::Export chosen_export(const EmitFlags& flags) {
   const spec::Section section{"emit", flags.axes.settings()};
   if (flags.result.empty()) {
-    if (!flags.workload.empty() || !flags.one_case.empty()) {
-      refuse("--workload and --case choose from a result: give its file");
+    if (!flags.workload.empty() || !flags.one_case.empty() || flags.is_at_scale) {
+      refuse("--workload, --case and --at-scale choose from a result: give its file");
     }
     return emit::export_layout(section);
   }
@@ -36,6 +36,7 @@ emit::Export chosen_export(const EmitFlags& flags) {
   }
   const results::Result result = results::read_result(flags.result);
   return within("result " + quote(flags.result), [&] {
+    if (flags.is_at_scale) return emit::export_at_scale(result, flags.result);
     return flags.one_case.empty() ? emit::export_winner(result, flags.result, flags.workload)
                                   : emit::export_case(result, flags.result, flags.one_case);
   });
@@ -69,13 +70,15 @@ Command add_emit(CLI::App& app) {
   const auto flags = std::make_shared<EmitFlags>();
   CLI::App* parser =
       app.add_subcommand("emit", "Write a C++ header for a result's winner, or for any layout");
-  parser->add_option("RESULT", flags->result, "A result of run or predict")->type_name("FILE");
+  parser->add_option("RESULT", flags->result, "A result of run, predict or profile")->type_name("FILE");
   CLI::Option* workload =
       parser->add_option("--workload", flags->workload, "Which workload or application, if it has several")
           ->type_name("NAME");
-  parser->add_option("--case", flags->one_case, "This case, in place of the winner")
-      ->type_name("NAME")
-      ->excludes(workload);
+  CLI::Option* one_case = parser->add_option("--case", flags->one_case, "This case, in place of the winner")
+                              ->type_name("NAME")
+                              ->excludes(workload);
+  parser->add_flag("--at-scale", flags->is_at_scale, "What a profile advises for launches that fill the GPU")
+      ->excludes(workload, one_case);
   parser->add_option("-o,--output", flags->output, "The header to write; default: standard output")
       ->type_name("FILE");
   parser->add_option("--namespace", flags->name_space, "The header's namespace; default: RECORD_layout")

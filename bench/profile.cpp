@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "commands.hpp"
 #include "report/profile_report.hpp"
+#include "report/what_if_report.hpp"
 #include "results/result_file.hpp"
 #include "sweep/card.hpp"
 #include "sweep/predicting.hpp"
@@ -16,10 +17,21 @@ namespace {
 
 struct ProfileFlags {
   results::ProfileRequest request;
-  std::string like, output, sarif, gpu, seed, repetitions;
+  std::string like, output, sarif, suite, gpu, seed, repetitions;
   bool is_exact = false, measures = false;
   int device = 0;
 };
+
+// --layout takes several words, and so takes a file that follows it too.
+results::ProfileRequest with_files_after_layouts(results::ProfileRequest request) {
+  std::error_code unknown;
+  if (request.file.empty() && request.layouts.size() > 1 &&
+      std::filesystem::is_regular_file(request.layouts.back(), unknown)) {
+    request.file = request.layouts.back();
+    request.layouts.pop_back();
+  }
+  return request;
+}
 
 // The earlier request, with whatever is typed now in place of its parts.
 results::ProfileRequest repeated_request(results::ProfileRequest request,
@@ -29,11 +41,11 @@ results::ProfileRequest repeated_request(results::ProfileRequest request,
                           &Request::compile_commands, &Request::max_instructions}) {
     if (!(typed.*text).empty()) request.*text = typed.*text;
   }
-  for (const auto list : {&Request::include_dirs, &Request::nvcc_flags}) {
+  for (const auto list : {&Request::include_dirs, &Request::nvcc_flags, &Request::layouts}) {
     if (!(typed.*list).empty()) request.*list = typed.*list;
   }
   const auto name_of = [](const std::string& text) { return without_spaces(text.substr(0, text.find('='))); };
-  for (const auto list : {&Request::arguments, &Request::defines}) {
+  for (const auto list : {&Request::arguments, &Request::defines, &Request::arrays}) {
     for (const std::string& text : typed.*list)
       std::erase_if(request.*list, [&](const std::string& old) { return name_of(old) == name_of(text); });
     (request.*list).insert((request.*list).end(), (typed.*list).begin(), (typed.*list).end());
@@ -50,7 +62,11 @@ void require_spare_outputs(const ProfileFlags& flags, const results::ProfileRequ
   for (const std::string& other : {flags.output, flags.like}) {
     if (!other.empty()) in_use.emplace_back(other);
   }
-  if (!flags.sarif.empty()) require_spare_output(flags.sarif, in_use);
+  for (const std::string& output : {flags.sarif, flags.suite}) {
+    if (output.empty()) continue;
+    require_spare_output(output, in_use);
+    in_use.emplace_back(output);
+  }
 }
 
 sweep::ProfileOptions profile_options(const ProfileFlags& flags, const results::Context& repeated,
@@ -103,8 +119,8 @@ Exit run_profile(const ProfileFlags& flags, const Invocation& invocation, const 
       refuse("{} is no result of profile: repeat it with 'run --like' or 'predict --like'",
              quote(flags.like));
   }
-  const results::ProfileRequest request =
-      repeated_request(repeated.profile.value_or(results::ProfileRequest{}), flags.request);
+  const results::ProfileRequest request = repeated_request(
+      repeated.profile.value_or(results::ProfileRequest{}), with_files_after_layouts(flags.request));
   if (request.file.empty())
     refuse(
         "give the kernel's file, as in: layoutbench profile kernels.cu --kernel NAME --grid 1024 --block "
@@ -114,8 +130,13 @@ Exit run_profile(const ProfileFlags& flags, const Invocation& invocation, const 
   results::Result result{.context = context_for(invocation)};
   results::Context& context = result.context;
   sweep::ProfileOptions options = profile_options(flags, repeated, context);
+  sweep::WhatIf what_if(request, flags.suite);
   Backend backend;
   if (flags.measures || (repeated.profile && !repeated.is_predicted() && flags.gpu.empty())) {
+    if (what_if.keep() != trace::Keep::nothing)
+      refuse(
+          "--measure runs only the code as compiled. To measure other layouts, leave it out, write "
+          "--suite-out FILE, and give that to 'run --suite'");
     backend = open(flags.device, repeated.timer == "events" ? gpu::Timer::events : gpu::Timer::automatic);
     options.device = backend.device.get();
     options.compiler = &backend.compiler;
@@ -127,13 +148,15 @@ Exit run_profile(const ProfileFlags& flags, const Invocation& invocation, const 
   context.profile = request;
   context.seed = options.seed;
   if (options.is_exact) context.exact = true;
-  const Exit status = sweep::profile_launch(result, request, gpu, options);
+  const Exit status = sweep::profile_launch(result, request, gpu, options, what_if);
 
-  print_text(report::profile_text(result));
+  print_text(report::profile_text(result) +
+             report::what_if_text(result, flags.output, report::Terminal::of_standard_output()));
   if (!flags.output.empty()) results::write_result(flags.output, result);
   if (!flags.sarif.empty()) write_file(flags.sarif, report::profile_sarif(result));
   for (const results::LeftOut& failure : context.failed)
     fmt::print(stderr, "layoutbench: {} failed on the GPU: {}\n", failure.name, failure.reason);
+  if (const std::string note = what_if.finish(); !note.empty()) fmt::print(stderr, "{}\n", note);
   return status;
 }
 
@@ -165,6 +188,12 @@ Command add_profile(CLI::App& app, const Invocation& invocation, const OpenBacke
   add("--max-instructions", request.max_instructions, "N",
       "Stop a block after so many warp instructions (default: 80M)");
   add("--seed", flags->seed, "N", "For made-up contents, random:N and the sample of blocks (default: 1)");
+  add("--layout", request.layouts, "LAYOUT",
+      "What if: auto, or layouts to try, each for all arrays or as NAME=LAYOUT")
+      ->allow_extra_args();
+  add("--array", request.arrays, "NAME=RECORD[@SHAPE]",
+      "An array's record and shape, in place of those that are inferred");
+  add("--suite-out", flags->suite, "FILE", "Write the same traffic as a suite, for run to measure");
   add("-o,--output", flags->output, "FILE", "The result file to write");
   add("--sarif", flags->sarif, "FILE", "Write the findings for code review");
   add("--like", flags->like, "FILE", "Repeat the launch of this result");

@@ -1,10 +1,12 @@
 #include "emit/result_export.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "spec/axes.hpp"
+#include "spec/layout_parser.hpp"
 
 namespace layoutbench::emit {
 namespace {
@@ -65,6 +67,7 @@ class ResultExport {
       refuse("{} ran a rival's kernel, which has no view to emit: choose another case with --case",
              quote(row.name));
     }
+    if (row.is_profile()) return add_profiled(row);
     const bool is_application = !row.application.empty();
     made.name_space = namespace_for(is_application || is_named(row.axes.record) ? row.axes.record : "record");
     made.notes.push_back(fmt::format("Case: {}", row.name));
@@ -85,6 +88,7 @@ class ResultExport {
   }
 
   Export finish(const std::string& summary) && {
+    if (result_.context.profile) name_profiled();
     const bool is_measured = !result_.context.is_predicted();
     made.notes.push_back(
         fmt::format("{} {}. {}", is_measured ? "Measured on" : "Predicted by the model, not measured, for",
@@ -97,6 +101,39 @@ class ResultExport {
   Export made;
 
  private:
+  // Only the arrays that are laid out anew need a view. If there are none, it is for all of them as they are.
+  void add_profiled(const Case& row) {
+    if (row.arrays.empty() && result_.verdicts.empty())
+      refuse("it has no layouts: profile again with --layout auto");
+    made.notes.push_back(fmt::format("Case: {}", row.name));
+    for (const results::ArrayUse& array : row.arrays) {
+      Case seen{.axes = {.kernel = row.axes.kernel}};
+      // The prediction for a struct has the accesses that its own alignment allows.
+      seen.access =
+          array.layout.starts_with("stacked") || spec::parts_of_layout(array.layout).is_ordinary_struct()
+              ? "plain"
+              : "direct";
+      add_row(seen, array.name, array).note = "";
+    }
+  }
+
+  void name_profiled() {
+    const auto is_as_compiled = [&](const ExportedArray& array) {
+      return array.rule.name == "stacked" && std::ranges::any_of(result_.cases, [&](const Case& row) {
+               return row.is_baseline &&
+                      std::ranges::count(row.arrays, array.name, &results::ArrayUse::name) > 0;
+             });
+    };
+    if (made.arrays.empty()) refuse("its kernels touch no array that can be laid out");
+    if (std::ranges::all_of(made.arrays, is_as_compiled)) {
+      made.warnings.emplace_back("no array's layout changes, so this header has them as they are");
+    } else {
+      std::erase_if(made.arrays, is_as_compiled);
+    }
+    made.name_space =
+        namespace_for(made.arrays.size() == 1 ? std::exchange(made.arrays[0].name, "") : "profiled");
+  }
+
   spec::Record record_named(const std::string& name) const {
     const auto found = result_.context.records.find(name);
     if (found == result_.context.records.end()) {
@@ -195,6 +232,13 @@ Export export_winner(const results::Result& result, const std::filesystem::path&
     for (const Case& row : result.cases) {
       if (std::ranges::count(names, group_of(row)) == 0) names.push_back(group_of(row));
     }
+    // A profiled program's kernels have verdicts of their own, as if each were alone.
+    for (const results::Verdict& verdict : result.verdicts) {
+      if (result.context.profile && !workload.empty() && std::ranges::count(names, verdict.workload) == 0)
+        names.push_back(verdict.workload);
+    }
+    if (result.context.profile && result.verdicts.empty())
+      refuse("it has no layouts: profile again with --layout auto");
     const std::string chosen = one_of(names, workload, "workload");
     if (const auto summary = add_winner(builder, result, chosen)) return *summary;
     // An application of one kernel, or of one arrangement, has verdicts only on its kernels.
@@ -211,6 +255,16 @@ Export export_winner(const results::Result& result, const std::filesystem::path&
       summaries.push_back(summary.value_or(""));
     }
     return join(summaries, " ");
+  });
+}
+
+Export export_at_scale(const results::Result& result, const std::filesystem::path& file) {
+  if (result.verdicts.empty() || !result.verdicts[0].at_scale) return export_winner(result, file, "");
+  return export_cases(result, file, [&](ResultExport& builder) {
+    const results::Option& option = *result.verdicts[0].at_scale;
+    for (const std::string& name : option.names) builder.add(case_named(result, name));
+    return fmt::format("In launches large enough to fill the GPU, {} is {:.2f} times as fast.", option.label,
+                       option.speedup);
   });
 }
 

@@ -11,6 +11,8 @@ namespace layoutbench::emit {
 // empty if the result has only one. `file` is where the result was read from.
 Export export_winner(const results::Result& result, const std::filesystem::path& file,
                      const std::string& workload);
+// What a profile advises for launches large enough to fill the GPU.
+Export export_at_scale(const results::Result& result, const std::filesystem::path& file);
 // One case, winner or not.
 Export export_case(const results::Result& result, const std::filesystem::path& file, const std::string& name);
 

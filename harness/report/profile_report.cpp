@@ -9,6 +9,7 @@
 #include "base/numbers.hpp"
 #include "base/text.hpp"
 #include "report/escaping.hpp"
+#include "report/figures.hpp"
 #include "results/statistics.hpp"
 
 namespace layoutbench::report {
@@ -16,17 +17,6 @@ namespace {
 
 constexpr std::size_t kMostFindingsShown = 20;
 constexpr std::size_t kPageColumns = 110;
-
-std::string time_text(double nanoseconds) {
-  return nanoseconds < 1e6 ? fmt::format("{:.1f} us", nanoseconds / 1e3)
-                           : fmt::format("{:.3f} ms", nanoseconds / 1e6);
-}
-
-std::string grouped(std::uint64_t count) {
-  std::string digits = std::to_string(count);
-  for (std::size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, ",");
-  return digits;
-}
 
 std::string extents_text(const std::array<std::uint32_t, 3>& extents) {
   const std::size_t rank = extents[2] > 1 ? 3 : extents[1] > 1 ? 2 : 1;
@@ -188,6 +178,7 @@ std::string profile_text(const results::Result& result) {
   for (const results::Missing& missing : context.missing)
     text += paragraph(fmt::format("Missing: {}. {} {}", missing.what, missing.cause, missing.cure), 0);
   for (const results::Case& entry : result.cases) {
+    if (!entry.is_baseline) continue;
     text += fmt::format("\n{}: grid {}, block {}", printable(entry.axes.kernel),
                         extents_text(entry.profile.grid), extents_text(entry.profile.block));
     if (entry.launch.registers) text += fmt::format(", {} registers", *entry.launch.registers);

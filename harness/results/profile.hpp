@@ -110,6 +110,7 @@ struct ProfileRequest {
   std::vector<std::string> nvcc_flags;
   std::string compile_commands;
   std::string max_instructions;
+  std::vector<std::string> layouts, arrays;  // of the what-if
   Leftovers leftovers;
 };
 

@@ -79,6 +79,8 @@ void keys(auto& io, ProfileRequest& request) {
   io("nvcc_flags", request.nvcc_flags);
   io("compile_commands", request.compile_commands);
   io("max_instructions", request.max_instructions);
+  io("layouts", request.layouts);
+  io("arrays", request.arrays);
 }
 
 void keys(auto& io, SourceExcerpt& excerpt) {

@@ -191,6 +191,14 @@ void keys(auto& io, Need& need) {
   io("kernel", need.kernel);
 }
 
+void keys(auto& io, Change& change) {
+  io.always("kind", change.kind);
+  io.always("arrays", change.arrays);
+  io("layout", change.layout);
+  io("text", change.text);
+  io.always("speedup", change.speedup);
+}
+
 void keys(auto& io, Option& option) {
   io("effort", option.effort);
   io("label", option.label);
@@ -201,6 +209,9 @@ void keys(auto& io, Option& option) {
   io.always("speedup_low", option.speedup_low);
   io.always("speedup_high", option.speedup_high);
   io.always("gain", option.is_gain);
+  io("changes", option.changes);
+  io("names", option.names);
+  io("sector_ratio", option.sector_ratio);
 }
 
 void keys(auto& io, KernelShare& share) {
@@ -209,6 +220,7 @@ void keys(auto& io, KernelShare& share) {
   io("name", share.name);
   io("best", share.best);
   io.always("gives_up", share.gives_up);
+  io("speedup", share.speedup);
 }
 
 void keys(auto& io, Verdict& verdict) {
@@ -228,6 +240,8 @@ void keys(auto& io, Verdict& verdict) {
   io("needs", verdict.needs);
   io("options", verdict.options);
   io("kernels", verdict.kernels);
+  io("changes", verdict.changes);
+  io("at_scale", verdict.at_scale);
   io("summary", verdict.summary);
   io("reason", verdict.reason);
   io.always("warnings", verdict.warnings);

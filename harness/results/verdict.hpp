@@ -17,12 +17,13 @@ enum class Cause {
   partial_fetches,  // DRAM moves whole sectors, and the records use only part of each
   uncoalesced,      // a warp's lanes touch more sectors than they need
   narrow_accesses,  // more instructions for the same sectors
+  bank_conflicts,   // more passes over shared memory
   pointers,         // nothing was judged: the kernel touches only pointers
   unseen,           // nothing in the counts
 };
 constexpr auto enum_names(Cause) {
-  return std::array{"none",        "unused-fields",   "padding",  "cache-misses", "partial-fetches",
-                    "uncoalesced", "narrow-accesses", "pointers", "unseen"};
+  return std::array{"none",        "unused-fields",   "padding",        "cache-misses", "partial-fetches",
+                    "uncoalesced", "narrow-accesses", "bank-conflicts", "pointers",     "unseen"};
 }
 
 // One case's traffic, per record.
@@ -55,6 +56,21 @@ struct Need {
 enum class Effort { add_alignas, change_access, change_layout };
 constexpr auto enum_names(Effort) { return std::array{"alignas", "access", "layout"}; }
 
+// What `profile` advises for some arrays, from the least work to the most.
+enum class ChangeKind { align, pad, stage, reorder, pitch, split, merge, transpose, tile };
+constexpr auto enum_names(ChangeKind) {
+  return std::array{"align", "pad", "stage", "reorder", "pitch", "split", "merge", "transpose", "tile"};
+}
+
+struct Change {
+  ChangeKind kind = ChangeKind::split;
+  std::vector<std::string> arrays;
+  std::string layout;
+  std::string text;    // in the user's own terms, for printing only
+  double speedup = 1;  // what it adds to the other changes
+  Leftovers leftovers;
+};
+
 // The most that one kind of change gains over the plain code.
 struct Option {
   Effort effort = Effort::change_layout;
@@ -64,6 +80,11 @@ struct Option {
   std::vector<Need> needs;
   double speedup = 1, speedup_low = 1, speedup_high = 1;
   bool is_gain = false;  // beyond the noise, or the model's error
+
+  // Of a profile.
+  std::vector<Change> changes;
+  std::vector<std::string> names;      // of each kernel's case
+  std::optional<double> sector_ratio;  // its sectors and wavefronts, over those as compiled
   Leftovers leftovers;
 };
 
@@ -71,9 +92,10 @@ struct Option {
 struct KernelShare {
   std::string kernel;
   double weight = 1;
-  std::string name;     // of the winner's case
-  std::string best;     // the label that is best for this kernel alone
-  double gives_up = 0;  // the share of time lost against that
+  std::string name;               // of the winner's case
+  std::string best;               // the label that is best for this kernel alone
+  double gives_up = 0;            // the share of time lost against that
+  std::optional<double> speedup;  // of a profiled kernel
   Leftovers leftovers;
 };
 
@@ -90,6 +112,9 @@ struct Verdict {
   std::vector<Need> needs;
   std::vector<Option> options;
   std::vector<KernelShare> kernels;
+  std::vector<Change> changes;  // of a profile: what the winner is
+  std::optional<Option>
+      at_scale;  // of a profile: what would win in launches that fill the GPU, if that differs
 
   // The fields above in sentences, for printing only.
   std::string summary, reason;

@@ -54,7 +54,7 @@ Error explained(const ptx::Fault& fault, const trace::SourcePlaces& places, cons
 }  // namespace
 
 Exit profile_launch(results::Result& result, const results::ProfileRequest& request,
-                    const spec::GpuDescription& gpu, const ProfileOptions& options) {
+                    const spec::GpuDescription& gpu, const ProfileOptions& options, WhatIf& what_if) {
   ptx::Launch launch = typed_launch(request, gpu);
   const importer::CompilerFlags flags = compiler_flags(request, request.file);
   const trace::KernelFile file = trace::load_kernel_file(request.file, request.kernel, flags, gpu.sm());
@@ -81,11 +81,14 @@ Exit profile_launch(results::Result& result, const results::ProfileRequest& requ
       options.on_message("\n(the rest of the kernel's printf is left out)\n");
     printed += text.size();
   };
-  // The card's arrays must be as large as any block touches, so a measured launch is traced whole.
+  // The card's arrays must be as large as any block touches, and a suite needs every index.
   const trace::TraceOptions tracing{
-      .work = options.is_exact || options.device != nullptr ? HUGE_VAL : trace::kDefaultWork,
+      .work = options.is_exact || options.device != nullptr || what_if.keep() == trace::Keep::everything
+                  ? HUGE_VAL
+                  : trace::kDefaultWork,
       .seed = options.seed,
       .registers = code && code->registers != 0 ? code->registers : trace::TraceOptions{}.registers,
+      .keep = what_if.keep(),
       .on_progress = [&](std::uint64_t finished) { options.on_progress(finished, launch.grid.count()); }};
   trace::SourcePlaces places(file.module, file.text);
   trace::LaunchTrace traced;
@@ -102,7 +105,11 @@ Exit profile_launch(results::Result& result, const results::ProfileRequest& requ
   results::Case& entry = result.cases.emplace_back(traced_case(
       {importer::kernel_name(kernel.name), kernel, launch.grid, launch.block, code}, traced, places, gpu));
   result.context.sources = places.excerpts(places_of(entry));
-  if (options.device == nullptr) return Exit::done;
+  if (options.device == nullptr) {
+    what_if.add(entry.workload, file.module, launch.grid, launch.block, std::move(traced));
+    what_if.conclude(result, gpu);
+    return Exit::done;
+  }
   return measure_launch(
       result, entry,
       {code ? code->cubin : std::string_view(), file.text, signature, arguments, launch, traced}, options);

@@ -6,6 +6,7 @@
 #include "jit/program.hpp"
 #include "results/result.hpp"
 #include "spec/gpu_description.hpp"
+#include "sweep/what_if.hpp"
 
 // One launch of the user's own kernel, from what they typed to a case of a result.
 namespace layoutbench::sweep {
@@ -28,6 +29,6 @@ struct ProfileOptions {
 // A kernel's fault is thrown. A failure on the card leaves the case with its prediction, and is listed as
 // failed.
 Exit profile_launch(results::Result& result, const results::ProfileRequest& request,
-                    const spec::GpuDescription& gpu, const ProfileOptions& options);
+                    const spec::GpuDescription& gpu, const ProfileOptions& options, WhatIf& what_if);
 
 }  // namespace layoutbench::sweep

@@ -50,7 +50,10 @@ std::unique_ptr<LoadedLaunch> load_launch(const Signature& signature, const Argu
                                     ? memory.generate(array.name, contents, *array.given->bytes)
                                     : memory.make_up(array.name, contents);
     addresses.push_back(region.address);
-    loaded->regions[region.id] = {.name = array.name, .element = array.element, .is_made_up = !array.given};
+    loaded->regions[region.id] = {.name = array.name,
+                                  .element = array.element,
+                                  .is_made_up = !array.given,
+                                  .bytes = array.given ? array.given->bytes.value_or(0) : 0};
   }
 
   loaded->program = std::make_unique<ptx::Program>(signature.module(), memory);

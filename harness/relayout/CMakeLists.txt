@@ -1,0 +1,1 @@
+layoutbench_folder(relayout layoutbench_trace layoutbench_results)

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "ptx/module.hpp"
+#include "spec/record.hpp"
+
+// What the PTX round a memory instruction tells of how the compiler would treat it in another layout.
+namespace layoutbench::relayout {
+
+struct InstructionFacts {
+  std::uint32_t basic_block = 0;  // its first instruction. Accesses are merged only inside one
+  spec::ScalarType type = spec::ScalarType::u32;
+  std::uint32_t unused_bytes = 0;           // a bit for each byte of a vector load that nothing reads
+  bool is_copy = false;                     // a store of values just as they were loaded
+  std::optional<std::uint32_t> index_load;  // the load that its address is computed from
+};
+
+// Adds the facts of every memory instruction in the function that holds `instruction`.
+void read_instruction_facts(const ptx::Module& module, std::uint32_t instruction,
+                            std::map<std::uint32_t, InstructionFacts>& facts);
+
+}  // namespace layoutbench::relayout
