@@ -32,6 +32,8 @@ void keys(auto& io, ArrayUse& array) {
   io("stored_bytes", array.stored_bytes);
   io("pointer_fields", array.pointer_fields);
   io("touches_only_pointers", array.touches_only_pointers);
+  io("neighbours", array.neighbours);
+  io("merges", array.merges);
 }
 
 void keys(auto& io, Pins& pins) {
@@ -238,6 +240,7 @@ void keys(auto& io, Verdict& verdict) {
   io.always("ties", verdict.ties);
   io("why", verdict.why);
   io("needs", verdict.needs);
+  io("merges", verdict.merges);
   io("options", verdict.options);
   io("kernels", verdict.kernels);
   io("changes", verdict.changes);

@@ -110,6 +110,8 @@ struct Verdict {
   std::vector<std::string> ties;
   std::optional<Reason> why;
   std::vector<Need> needs;
+  std::map<std::string, std::vector<std::string>>
+      merges;  // the arrays that the winner merges, by the new name
   std::vector<Option> options;
   std::vector<KernelShare> kernels;
   std::vector<Change> changes;  // of a profile: what the winner is
