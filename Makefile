@@ -6,6 +6,7 @@ CMAKE_FLAGS ?=
 ARGS ?=
 OUT ?= $(BUILD)/run
 
+MAKEFLAGS += --no-print-directory
 VENV := $(BUILD)/venv
 COMMA := ,
 
@@ -17,11 +18,11 @@ all: binary $(VENV)/.installed
 # Some toolkits lack nvml.h, which NVIDIA's wheel supplies. Without it, a run cannot record the GPU's clocks.
 $(BUILD)/.configured:
 	-$(PYTHON) -m pip install --quiet --no-deps --upgrade --target $(BUILD)/nvml 'nvidia-nvml-dev==13.0.*'
-	cmake -S . -B $(BUILD) $(CMAKE_FLAGS)
+	cmake -S . -B $(BUILD) -DCMAKE_TARGET_MESSAGES=OFF $(CMAKE_FLAGS)
 	@touch $@
 
 binary: $(BUILD)/.configured
-	cmake --build $(BUILD) --parallel $(JOBS)
+	@cmake --build $(BUILD) --parallel $(JOBS)
 
 $(VENV)/.installed: plot/pyproject.toml
 	$(PYTHON) -m venv $(VENV)
@@ -34,12 +35,11 @@ $(VENV)/.developing: $(VENV)/.installed tests/requirements.txt
 
 # Exit status 3 means that there is no usable GPU.
 run: all
-	@$(BUILD)/layoutbench run $(ARGS) -o $(OUT)/result.json; status=$$?; \
+	@$(BUILD)/layoutbench run $(ARGS) --report $(OUT); status=$$?; \
 	if [ $$status -eq 3 ]; then \
 	  echo "No usable GPU: running predict in its place. Every figure below is PREDICTED, not measured."; \
-	  $(BUILD)/layoutbench predict $(ARGS) -o $(OUT)/result.json; \
+	  $(BUILD)/layoutbench predict $(ARGS) --report $(OUT); \
 	else exit $$status; fi
-	$(VENV)/bin/layoutbench-plot $(OUT)/result.json -o $(OUT)
 
 test: all $(VENV)/.developing
 	cmake --build $(BUILD) --parallel $(JOBS) --target tests
