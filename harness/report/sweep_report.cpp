@@ -116,6 +116,8 @@ std::string verdicts_text(const results::Result& result, const Terminal& termina
   return is_brief ? text + brief_warnings(verdicts, terminal) : text;
 }
 
+}  // namespace
+
 std::string next_step_text(const NextStep& next, const Terminal& terminal) {
   if (next.commands.empty()) return "";
   std::vector<std::string> commands;
@@ -123,8 +125,6 @@ std::string next_step_text(const NextStep& next, const Terminal& terminal) {
   return '\n' + terminal.paragraph("", fmt::format("Next, {}:", next.purpose), Style::heading) + "  " +
          terminal.styled(Style::command, join(commands, " && ")) + '\n';
 }
-
-}  // namespace
 
 std::vector<const results::Verdict*> verdicts_by_importance(const results::Result& result) {
   std::vector<const results::Verdict*> verdicts;

@@ -11,6 +11,9 @@ struct NextStep {
   std::vector<std::vector<std::string>> commands;
 };
 
+// After a blank line, with the commands alone on the last. Empty if there are none.
+std::string next_step_text(const NextStep& next, const Terminal& terminal);
+
 // Those that matter most come first: applications, then the largest gain of each cause, then the other gains.
 std::vector<const results::Verdict*> verdicts_by_importance(const results::Result& result);
 
