@@ -56,8 +56,9 @@ def _plot(paths: list[Path], folder: Path) -> None:
             _say(f"warning: '{run.origin.name}' is incomplete, and is marked so")
     if stale:
         _say(f"warning: left from an earlier report, and no part of this one: {', '.join(stale)}")
-    figures = units.counted(sum(name.endswith(".png") for name in written), "figure")
-    print(printable(f"Wrote {figures} and {folder / 'report.html'}"))
+    figures = sum(name.endswith(".png") for name in written)
+    drawn = f"{units.counted(figures, 'figure')} and " if figures else ""
+    print(printable(f"Wrote {drawn}{folder / 'report.html'}"))
 
 
 def main(arguments: list[str] | None = None) -> int:

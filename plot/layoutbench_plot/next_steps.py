@@ -18,7 +18,7 @@ def _flag(name: str, value: str) -> list[str]:
 
 
 def repeated(run: Run, *flags: str) -> str:
-    verb = "profile" if run.profiles else "predict" if run.origin.is_predicted else "run"
+    verb = "profile" if "profile" in run.context else "predict" if run.origin.is_predicted else "run"
     return _command(verb, "--like", run.path, *flags)
 
 
@@ -45,3 +45,21 @@ def after_verdict(run: Run, verdict: Facts) -> tuple[str, str]:
         _flag("--case", verdict["winner_name"]) if is_kernel else _flag("--workload", verdict["workload"])
     )
     return "for the winner as a header", _command("emit", run.path, *choice, "-o", HEADER)
+
+
+def after_findings(run: Run) -> tuple[str, str]:
+    if not any(kernel.facts["findings"] for kernel in run.profiles):
+        return gate(run)
+    return "to see what other layouts would gain", repeated(run, "--layout", "auto")
+
+
+def after_what_if(run: Run, verdict: Facts) -> tuple[str, str]:
+    is_at_scale = not verdict.get("changes") and "at_scale" in verdict
+    changes = (verdict["at_scale"] if is_at_scale else verdict).get("changes", [])
+    if not changes:
+        return gate(run)
+    if all(change["kind"] in ("pad", "stage") for change in changes):  # edits of the kernel, with no header
+        return "once you have made the change, to see what it gains", gate(run)[1]
+    choice = [] if verdict is run.verdicts[0] else _flag("--workload", verdict["workload"])
+    choice += ["--at-scale"] * is_at_scale
+    return "for the new layout as a header", _command("emit", run.path, *choice, "-o", HEADER)

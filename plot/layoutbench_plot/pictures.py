@@ -28,8 +28,8 @@ class Drawing:
     paths: dict[str, list[str]] = field(default_factory=dict)  # by CSS class
     texts: list[tuple[str, float, float, str]] = field(default_factory=list)
 
-    def box(self, kind: str, x: float, y: float, width: float) -> None:
-        self.paths.setdefault(kind, []).append(f"M{x:.4g} {y:g}h{width:.3g}v{BOX}h{-width:.3g}z")
+    def box(self, kind: str, x: float, y: float, width: float, height: float = BOX) -> None:
+        self.paths.setdefault(kind, []).append(f"M{x:.4g} {y:g}h{width:.3g}v{height:g}h{-width:.3g}z")
 
 
 def _spans(plane: Facts) -> list[tuple[int, int, str]]:

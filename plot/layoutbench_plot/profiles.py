@@ -10,6 +10,8 @@ from .results import SECTOR_BYTES, Facts, Run, Variant, grouped
 SECTORS_PER_ROW = 16
 MOST_SECTORS = 64  # drawn for a request
 BANKS, BANK_BYTES = 32, 4
+WORD_HEIGHT = 4  # pixels
+ACCESS_AT_FAULT = {"partial-writes": "store", "unused-fields": "load", "atomic-contention": "atomic"}
 NOTABLE = 1.05  # times the ideal
 
 
@@ -75,13 +77,17 @@ def _draw_banks(drawing: Drawing, offsets: list[int], width: int) -> None:
     }
     per_bank = Counter(word % BANKS for word in words)
     pitch = drawing.width / BANKS
+    deepest = max(per_bank.values())
     for bank in range(BANKS):
         drawing.box("sector", bank * pitch, 0, pitch - 2)
-        if per_bank[bank]:
-            drawing.box("field", bank * pitch, 0, pitch - 2)
-            drawing.texts.append(("name", (bank + 0.5) * pitch - 1, 10.5, str(per_bank[bank])))
-    drawing.height = LINE
-    drawing.caption = "one request: the distinct words that each of the 32 banks must serve"
+        drawing.texts.append(("name", (bank + 0.5) * pitch - 1, 10.5, str(bank)))
+        for turn in range(per_bank[bank]):
+            drawing.box("even", bank * pitch, LINE + turn * WORD_HEIGHT, pitch - 2, WORD_HEIGHT - 1)
+    drawing.height = LINE + deepest * WORD_HEIGHT
+    drawing.caption = (
+        f"one request: {units.counted(len(words), 'word')} queued under their banks, "
+        f"so {'at least ' * (width > BANK_BYTES)}{units.counted(deepest, 'wavefront')}"
+    )
 
 
 def _access(line: Facts) -> Access:
@@ -99,6 +105,57 @@ def _access(line: Facts) -> Access:
     draw = _draw_banks if line["space"] == "shared" else _draw_sectors
     draw(drawing, [int(offset) for offset in warp["offsets"]], int(warp["width"]))
     return Access(text, is_wasteful, drawing)
+
+
+def worst_request(lines: list[Facts]) -> Drawing | None:
+    """Of the line that wastes most."""
+    line = max(lines, key=lambda one: one["sectors"] - one["ideal_sectors"])
+    drawing = _access(line).drawing
+    if drawing:
+        drawing.uses = f"The {line['kind']} of '{line['array']}' at line {line['line']} as compiled"
+    return drawing
+
+
+@dataclass
+class Finding:
+    facts: Facts
+    title: str
+    place: str
+    time_lost: float  # over all launches
+    drawing: Drawing | None
+
+
+def findings(run: Run) -> list[Finding]:
+    """Those of all its kernels, worst first."""
+    found = []
+    for kernel in run.profiles:
+        for facts in kernel.facts["findings"]:
+            keys = ("file", "line", "array")
+            lines = [line for line in kernel.facts["lines"] if all(line[key] == facts[key] for key in keys)]
+            lines = [
+                line for line in lines if line["kind"] == ACCESS_AT_FAULT.get(facts["kind"], line["kind"])
+            ]
+            found.append(
+                Finding(
+                    facts,
+                    f"{facts['kind'].replace('-', ' ').capitalize()}: {facts['array']}",
+                    f"{facts['file']}:{facts['line']}"
+                    + f", in {kernel.text('kernel')}" * (len(run.profiles) > 1),
+                    facts["predicted_time_lost"] * kernel.facts["launches"],
+                    worst_request(lines) if lines and facts["kind"] != "local-memory" else None,
+                )
+            )
+    return sorted(found, key=lambda finding: -finding.time_lost)
+
+
+def without_findings(run: Run) -> str:
+    if any(line["space"] == "global" for kernel in run.profiles for line in kernel.facts["lines"]):
+        return "No findings: the memory accesses are clean."
+    return "No global memory was touched, so there is nothing to judge."
+
+
+def longest_first(run: Run) -> list[Variant]:
+    return sorted(run.profiles, key=lambda kernel: -kernel.total_predicted_time)
 
 
 def annotated_source(run: Run, kernel: Variant) -> dict[str, list[SourceLine]]:
@@ -126,11 +183,17 @@ def annotated_source(run: Run, kernel: Variant) -> dict[str, list[SourceLine]]:
     return found
 
 
-def launch_text(kernel: Variant) -> str:
+def launch_text(run: Run, kernel: Variant) -> str:
     facts = kernel.facts
-    grid, block = ("x".join(str(extent) for extent in facts[key]) for key in ("grid", "block"))
+    grid, block = (
+        "x".join(map(str, facts[key])).removesuffix("x1").removesuffix("x1") for key in ("grid", "block")
+    )
     text = f"Grid {grid}, block {block}. {units.counted(facts['traced_blocks'], 'block')} traced on the CPU"
+    if facts["launches"] > 1:
+        text = f"{facts['launches']:,} launches, and figures per launch. {text}"
     if error := kernel.number("predicted_sampling_error"):
         text += f", with a sampling error of {units.share(error, 1)}"
+    if not run.origin.is_predicted:
+        text += f". Measured time {units.duration(kernel.time)}"
     time = units.duration(kernel.number("predicted_time"))
     return f"{text}. Predicted time {time}, bound by {kernel.text('predicted_bound', units.ABSENT)}."

@@ -72,10 +72,9 @@ def _needs(needs: list[Facts]) -> str:
 
 
 def _gain(facts: Facts) -> list[str]:
-    low, high, more = facts["speedup_low"], facts["speedup_high"], facts["memory_ratio"] - 1
-    memory = "the same" if abs(more) < 0.005 else f"{abs(more):.0%} {'more' if more > 0 else 'less'}"
+    low, high = facts["speedup_low"], facts["speedup_high"]
     gain = f"{facts['speedup']:.2f} times as fast as {facts['baseline']} ({low:.2f} to {high:.2f})"
-    sentences = [f"{gain}, in {memory} memory."]
+    sentences = [f"{gain}, in {units.memory(facts['memory_ratio'])}."]
     if passes := facts.get("payback_passes"):
         sentences.append(
             f"Converting is predicted to pay for itself after {passes:,.0f} pass{'es' * (passes > 1)}."
@@ -119,6 +118,8 @@ def _verdict(run: Run, facts: Facts) -> Verdict:
     if len(winners) == 1 and not facts.get("warnings"):
         details += [flag.replace("_", "-") for flag in ("invalid", "race") if winners[0].has(flag)]
     advice = f"{'Use' if is_gain else 'Keep'} {facts['winner']}"
+    if merges := [" and ".join(arrays) for arrays in facts.get("merges", {}).values()]:
+        advice = f"Merge {'; likewise '.join(merges)}, and use {facts['winner']}"
     for option in facts.get("options", []):
         if option["effort"] == "alignas" and option["label"] == facts["winner"]:
             advice = _change(option)
@@ -182,5 +183,5 @@ def machine(run: Run) -> list[tuple[str, str]]:
 
 def commands(run: Run) -> list[str]:
     """The command as it was typed, and one that needs nothing but the result file."""
-    typed = run.context.get("command")
+    typed = run.context.get("command", [])
     return [shlex.join(typed)] * bool(typed) + [next_steps.repeated(run, "-o", next_steps.again_file(run))]

@@ -82,8 +82,11 @@ def _run(document: Facts, name: str, path: Path) -> Run:
     is_complete = context.get("complete", True) and not context.get("failed")
     origin = Origin(name, context["gpu"], context["source"] == "predicted", is_complete)
     variants = _variants(document.get("benchmarks"))
-    profiles = [variants.pop(name) for name, variant in list(variants.items()) if "launches" in variant.facts]
-    run = Run(origin, context, variants, known.get("verdicts", []), known.get("pictures", {}), profiles)
+    traced = [variants.pop(name) for name, variant in list(variants.items()) if "launches" in variant.facts]
+    profiles = [variant for variant in traced if variant.has("baseline")]
+    what_ifs = [variant for variant in traced if not variant.has("baseline")]
+    verdicts, pictures = known.get("verdicts", []), known.get("pictures", {})
+    run = Run(origin, context, variants, verdicts, pictures, profiles, what_ifs)
     run.path = schema.printable(f"./{path}" if str(path).startswith("-") else str(path))
     _mark_differences(run)
     _mark_standings(run)

@@ -7,7 +7,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from . import __version__, palette, pictures, profiles, prose, tables, units
+from . import __version__, next_steps, palette, pictures, profiles, prose, tables, units, what_ifs
 from .figures.before_after import headline
 from .figures.history import trends
 from .results import Inputs, grouped
@@ -51,9 +51,12 @@ def _filled(template: str, inputs: Inputs, sheets: list[Sheet], options: dict[st
             *map(tables.comparison_table, inputs.comparisons),
             *map(tables.history_table, inputs.histories),
             *(tables.variant_table(run) for run in inputs.runs if not run.profiles),
+            *(tables.what_if_table(run) for run in inputs.runs if run.what_ifs),
             *(tables.array_table(run) for run in inputs.runs if run.profiles),
         ],
         profiles=profiles,
+        what_ifs=what_ifs,
+        next_steps=next_steps,
         headline=headline,
         trends=trends,
         prose=prose,

@@ -67,6 +67,11 @@ class Variant:
         return median(self.times)
 
     @property
+    def total_predicted_time(self) -> float:
+        """Of all the launches of a profiled kernel."""
+        return float(self.facts.get("predicted_time", self.time) * self.facts["launches"])
+
+    @property
     def spread(self) -> float | None:
         """The scaled median absolute deviation over the median, as the harness prints it."""
         if len(self.times) < 2:
@@ -127,6 +132,7 @@ class Run:
     verdicts: list[Facts]
     pictures: dict[str, Facts]
     profiles: list[Variant]  # kernels as compiled, which are not among the variants
+    what_ifs: list[Variant]  # the same kernels in other layouts
     path: str = ""  # as a command can name the file
 
     def ceiling(self, variant: Variant) -> float | None:

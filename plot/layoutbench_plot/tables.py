@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from . import units
 from .figures.history import trends
 from .figures.signs import colour
-from .results import Comparison, History, Run, Variant
+from .results import Comparison, History, Run, Variant, grouped
 from .schema import COUNTERS
 
 MOST_ROWS = 5000  # on the page and in Markdown; the CSV has all
@@ -98,7 +98,7 @@ def variant_table(run: Run) -> Table:
 
 def array_table(run: Run) -> Table:
     columns = [Column("Kernel"), Column("Array"), Column("Memory")]
-    columns += [Column(heading, units.size) for heading in ("Read", "Written")]
+    columns += [Column(heading, units.binary_size) for heading in ("Read", "Written")]
     counts = ("Requests, traced", "Sectors or wavefronts, traced", "Needed")
     columns += [Column(heading, lambda count: f"{count:,}") for heading in counts]
     keys = ("name", "space", "read_bytes", "written_bytes", "requests", "sectors", "ideal_sectors")
@@ -107,7 +107,22 @@ def array_table(run: Run) -> Table:
         for kernel in run.profiles
         for array in kernel.facts["profiled_arrays"]
     ]
-    return Table(run.origin.caption, columns, rows, "the result file")
+    return Table(f"Arrays, per launch: {run.origin.caption}", columns, rows, "the result file")
+
+
+def what_if_table(run: Run) -> Table:
+    columns = [Column("Kernel"), Column("Layout"), Column("Time per launch, PREDICTED", units.duration)]
+    columns += [Column("Speed-up, PREDICTED", units.factor)]
+    columns += [Column(f"{what} bytes, PREDICTED", units.binary_size) for what in ("Sector", "DRAM")]
+    alternatives = grouped(run.what_ifs, lambda variant: variant.workload)
+    rows = []
+    for kernel in run.profiles:
+        for one in [kernel, *alternatives.get(kernel.workload, [])]:
+            time = one.facts.get("predicted_time") or one.time
+            speedup = (kernel.facts.get("predicted_time") or kernel.time) / time
+            traffic = [one.sector_bytes("predicted_"), one.dram_bytes("predicted_")]
+            rows.append(Row([kernel.text("kernel"), one.label, time, speedup, *traffic]))
+    return Table(f"Layouts tried: {run.origin.caption}", columns, rows, "results.csv")
 
 
 def comparison_table(comparison: Comparison) -> Table:
@@ -152,13 +167,14 @@ def _csv(rows: list[dict[str, object]]) -> str:
 
 
 def results_csv(runs: list[Run]) -> str:
+    predicted = {variant for run in runs for variant in run.what_ifs}  # even beside a measured kernel
     copied = [*AXES.split(), *NUMBERS.split(), *COUNTERS, *(f"predicted_{key}" for key in COUNTERS)]
     return _csv(
         [
             {
                 "file": run.origin.name,
                 "gpu": run.origin.gpu,
-                "source": run.origin.source,
+                "source": "PREDICTED" if variant in predicted else run.origin.source,
                 "complete": run.origin.is_complete,
                 "date": run.context.get("date"),
                 "name": variant.name,
@@ -177,7 +193,7 @@ def results_csv(runs: list[Run]) -> str:
                 **{key: variant.facts.get(key) for key in ["same_code_as", *copied, "predicted_bound"]},
             }
             for run in runs
-            for variant in [*run.variants.values(), *run.profiles]
+            for variant in [*run.variants.values(), *run.profiles, *run.what_ifs]
         ]
     )
 

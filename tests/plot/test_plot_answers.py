@@ -1,0 +1,85 @@
+"""What the report advises: each verdict's picture and next command, and the page of a profile."""
+
+import copy
+import html
+import re
+import shlex
+
+from layoutbench_plot import next_steps, pictures, profiles, report, tables
+from made_up import PICTURE, predicted, row, two_layouts, verdict
+
+
+def kernel(name, launches, time, lost=None):
+    place = {"file": "app.cu", "line": 7, "array": "bodies"}
+    warp = {"width": 4, "lanes": list(range(32)), "offsets": [32 * lane for lane in range(32)]}
+    line = {**place, "space": "global", "kind": "load", "requests": 1, "sectors": 32, "ideal_sectors": 4}
+    finding = {**place, "kind": "uncoalesced", "cost": "Much.", "cure": "Split.", "text": "a = `b` <i>;"}
+    return row("as compiled", 1000, name, kernel=name, baseline=True, predicted_time=time) | {
+        "launches": launches,
+        "grid": [4, 1, 1],
+        "block": [64, 1, 1],
+        "traced_blocks": 4,
+        "profiled_arrays": [],
+        "lines": [{**line, "warp": warp}],
+        "findings": [{**finding, "predicted_time_lost": lost}] if lost else [],
+    }
+
+
+def program():
+    rows = [kernel("init", 1, 9000, lost=5000), kernel("step", 100, 2000, lost=900), kernel("sum", 1, 10)]
+    split = rows[1] | {"name": "step/soa", "label": "soa", "baseline": False, "predicted_time": 500}
+    changes = [{"kind": "split", "arrays": ["bodies"], "text": "split Body", "speedup": 4}]
+    shares = [{"kernel": "step", "name": "step/soa", "speedup": 4, "gives_up": 0}]
+    return predicted(
+        [*rows, split], [verdict(rows[1], split, workload="program", changes=changes, kernels=shares)]
+    )
+
+
+def commands(page):
+    return [html.unescape(text) for text in re.findall(r'<pre class="command">(.*?)</pre>', page)]
+
+
+def test_a_verdict_has_a_command_that_keeps_users_text_whole(read, tmp_path):
+    name = "-it's `$(x)` <b>"
+    rows = [row("stacked", 1000, name), row("soa", 2000, name), row("stacked", 1000), row("soa", 1000)]
+    inputs = read(predicted(rows, [verdict(rows[2], rows[2]), verdict(*rows[:2])]))
+    path = str(tmp_path / "file0.json")
+    gain, keep = map(shlex.split, commands(report.html(inputs, [], tmp_path))[:2])
+    assert gain == ["layoutbench", "emit", path, f"--workload={name}", "-o", next_steps.HEADER]
+    assert keep[:4] == ["layoutbench", "predict", "--like", path] and "compare" in keep
+    assert f"`` {shlex.join(gain)} ``" in report.markdown(inputs, [])
+
+
+def test_a_verdict_shows_its_array_before_and_after(read):
+    result = two_layouts()
+    result["pictures"]["0"]["array"] = "poses"
+    result["pictures"]["1"] = after = copy.deepcopy(PICTURE) | {"array": "poses", "layout": "soa"}
+    result["pictures"]["0"]["planes"][0]["first_access"] = [0, 4]
+    after["planes"][0]["sectors"].pop()
+    result["benchmarks"][1]["picture"] = "1"
+    [run] = read(result).runs
+    before, after = pictures.of_verdict(run, run.verdicts[0])
+    assert (before.layout, after.layout) == ("stacked", "soa") and "'poses'" in before.uses
+    assert before.caption.endswith("touches 28 where 4 would do") and len(before.paths["even"]) == 16
+
+
+def test_a_program_ranks_kernels_and_findings_over_all_their_launches(read, tmp_path):
+    inputs = read(program())
+    [run] = inputs.runs
+    assert [one.text("kernel") for one in profiles.longest_first(run)] == ["step", "init", "sum"]
+    assert [one.time_lost for one in profiles.findings(run)] == [90_000, 5000]
+    assert [row.values[1:4] for row in tables.what_if_table(run).rows if row.values[0] == "step"] == [
+        ["as compiled", 2000, 1],
+        ["soa", 500, 4],
+    ]
+    page, text = report.html(inputs, [], tmp_path), report.markdown(inputs, [])
+    assert "Split Body" in page and "Split Body" in text and "<i>;" not in page
+    assert "The load of &#39;bodies&#39; at line 7 as compiled, one request: 32 lanes in 32 sectors" in page
+    assert shlex.split(commands(page)[0])[1] == "emit"
+
+
+def test_findings_alone_lead_to_the_what_if(read, tmp_path):
+    page = report.html(
+        read(predicted([kernel("step", 1, 2000, lost=900)], profile={"file": "app.cu"})), [], tmp_path
+    )
+    assert commands(page)[0] == f"layoutbench profile --like {tmp_path}/file0.json --layout auto"
