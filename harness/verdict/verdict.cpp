@@ -65,6 +65,7 @@ Verdict decide(const std::string& name, const Ranking& ranking, const Cases& to_
                   .speedup_high = gain.high,
                   .memory_ratio = stored_bytes(winner) / stored_bytes(baseline),
                   .needs = needs_of(winner, ranking),
+                  .merges = merges_in(winner.parts),
                   .warnings = warnings_about(ranking, to_warn_about, context)};
   const bool has_advice = !touches_only_pointers(baseline);
   if (has_advice) verdict.options = options_of(ranking);

@@ -19,6 +19,15 @@ std::string alignas_text(const results::Option& option) {
   return "Add " + join(structs, " and ");
 }
 
+std::string layout_advice(const results::Verdict& verdict) {
+  std::vector<std::string> merges;
+  for (const auto& [merged, arrays] : verdict.merges) {
+    merges.push_back(fmt::format("{} and {}, which share an index, into one array",
+                                 join({arrays.begin(), arrays.end() - 1}, ", "), arrays.back()));
+  }
+  return (merges.empty() ? "Use " : "Merge " + join(merges, "; likewise ") + ", and use ") + verdict.winner;
+}
+
 bool needs_only_alignas(const results::Verdict& verdict) {
   return !verdict.options.empty() && verdict.options[0].effort == results::Effort::add_alignas &&
          verdict.options[0].label == verdict.winner;
@@ -27,7 +36,7 @@ bool needs_only_alignas(const results::Verdict& verdict) {
 std::string gain_text(const results::Verdict& verdict) {
   const double more = verdict.memory_ratio - 1;
   const std::string advice =
-      needs_only_alignas(verdict) ? alignas_text(verdict.options[0]) : "Use " + verdict.winner;
+      needs_only_alignas(verdict) ? alignas_text(verdict.options[0]) : layout_advice(verdict);
   std::string text =
       fmt::format("{}: {:.2f} times as fast as {} ({:.2f} to {:.2f}), in {}.", advice, verdict.speedup,
                   verdict.baseline, verdict.speedup_low, verdict.speedup_high,
