@@ -31,8 +31,10 @@ std::vector<Explanation::Request> explain_warp(const plan::Plan& plan) {
     const std::uint64_t sectors =
         request.is_bulk ? divide_up(offsets[0] % plan::kSectorBytes + request.width, plan::kSectorBytes)
                         : plan::sectors_of(request.addresses).size();
-    requests.push_back(
-        {request.plane->plane, plan::name_of(request.plane->method), request.width, sectors, offsets});
+    const plan::PlaneAccess& plane = *request.plane;
+    requests.push_back({plane.plane + request.piece * plane.plane_step,
+                        plan::name_of(plan.record_lanes > 1 ? plan.method : plane.method), request.width,
+                        sectors, offsets});
   });
   return requests;
 }

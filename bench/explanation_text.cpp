@@ -14,6 +14,7 @@ namespace {
 constexpr std::size_t kPlanesShown = 8;
 constexpr std::size_t kRequestsShown = 12;
 constexpr std::uint64_t kRecordsMapped = 256;
+constexpr std::uint64_t kMostBytesShown = 640;  // of a plane
 
 // The first `most` - 1 items, and the last.
 template <class Item>
@@ -46,7 +47,7 @@ class MemoryPicture {
     std::string text = fmt::format(
         "Memory: a letter for the field and a number for the record; '.' is padding or a hole.\n  {}\n",
         join(legend, "  "));
-    if (layout_.lanes() > 1) return text + rows(0, std::min<std::uint64_t>(layout_.bytes, 640));
+    if (layout_.lanes() > 1) return text + rows(0, std::min<std::uint64_t>(layout_.bytes, kMostBytesShown));
     const std::uint64_t shown = layout_.planes.size() == 1 ? 256 : layout_.planes.size() <= 4 ? 96 : 32;
     for (std::size_t p = 0; p < std::min(layout_.planes.size(), kPlanesShown); ++p) {
       const std::uint64_t start = layout_.planes[p].base;
@@ -71,6 +72,8 @@ class MemoryPicture {
       const spec::Scalar& scalar = record_.scalars[s];
       const std::uint64_t offset = layout_.offset(at, s);
       cell_bytes_ = std::gcd(cell_bytes_, offset);
+      const std::uint32_t plane = layout_.lanes() > 1 ? 0 : layout_.placements[s].plane;
+      if (plane >= kPlanesShown || offset >= layout_.planes[plane].base + kMostBytesShown) continue;
       cells_.try_emplace(
           offset, Cell{fmt::format("{}{}", letter(scalar.field), number), scalar.field, scalar.bytes()});
     }

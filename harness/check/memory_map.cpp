@@ -16,7 +16,7 @@ MemoryMap::MemoryMap(const plan::Variant& variant, std::uint64_t start) : end(st
   };
   checksums = take(4 * kChecksumSlots);
   for (const plan::Array& array : variant.arrays) {
-    const std::uint64_t index_bytes = checked_multiply(variant.accesses(), array.index.entry_bytes());
+    const std::uint64_t index_bytes = checked_multiply(variant.accesses(), array.own_index_bytes());
     indices.push_back(array.index_owner ? indices[*array.index_owner] : take(index_bytes));
     const std::uint64_t per_record = variant.user_kernel                          ? array.record->size
                                      : array.accumulates && array.index.repeats() ? 16

@@ -34,7 +34,7 @@ std::string dump_heading(const plan::Plan& plan) {
   std::replace_if(
       name.begin(), name.end(), [](unsigned char c) { return std::iscntrl(c) != 0 || c == '\\'; }, '?');
   const plan::Cost cost = plan::cost_of(plan);
-  const auto warps = static_cast<double>(divide_up(plan.walk.steps, plan.launch.warp_steps()));
+  const auto warps = static_cast<double>(plan.warps());
   return fmt::format(
       "// variant: {}\n// access: {}\n// blocks: {}\n// block_threads: {}\n// records_per_thread: {}\n// "
       "shared_bytes: {}\n"

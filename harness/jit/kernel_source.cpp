@@ -32,7 +32,7 @@ std::string walk_type(const plan::Walk& walk, std::uint32_t first_word) {
 
 // Where a thread keeps a plane's slots among its registers: record r's at offset + r x stride.
 struct ImagePlace {
-  std::uint32_t offset;
+  std::int64_t offset;
   std::uint32_t stride;
 };
 
@@ -42,8 +42,12 @@ struct Image {
 
   Image(const plan::Stream& stream, std::uint32_t records) {
     for (const plan::PlaneAccess& plane : stream.planes) {
-      const std::uint32_t stride = plan::implementation(plane.method).register_stride(plane);
-      planes[plane.plane] = {bytes, stride};
+      // Of a slot that no registers could hold, the image has only the stretch that is moved.
+      const bool is_cut = plane.slot_bytes > plan::kMostHeldBytes;
+      const std::uint32_t start = is_cut ? plane.accesses.front().place / 16 * 16 : 0;
+      const std::uint32_t stride = is_cut ? plane.accesses.back().place / 16 * 16 + 16 - start
+                                          : plan::implementation(plane.method).register_stride(plane);
+      planes[plane.plane] = {std::int64_t{bytes} - start, stride};
       bytes += static_cast<std::uint32_t>(round_up(std::uint64_t{stride} * records, 16));
     }
   }
@@ -110,26 +114,65 @@ class SourcePrinter {
     aliases_ += fmt::format("using {} = {};\n", name, type);
   }
 
+  // An input, and how a `Sum` folds it. Streams that share a list of neighbours are one input.
+  struct Input {
+    Fold how;
+    Names streams;
+    const plan::Array* listed = nullptr;  // the owner of that list
+  };
+
+  std::string input_type(const Input& input, const plan::Section& section) const {
+    if (input.listed == nullptr) return input.streams[0];
+    const auto owner = static_cast<std::uint32_t>(input.listed - variant_.arrays.data());
+    return fmt::format("Neighbours<{}, {}, {}, {}>", sources_[index_sources_.at(owner)],
+                       input.listed->index.neighbours(), section.neighbours_in_flight,
+                       join(input.streams, ", "));
+  }
+
   std::string usual_kernel_type(const plan::KernelParts& parts) const {
-    if (variant_.family == plan::Family::digest) {
-      return fmt::format("Digest<{}, {}, {}, {}>", parts.schedules[0], plan::numbers_by_slot(variant_),
-                         instance("List", parts.inputs), instance("List", parts.outputs));
+    std::vector<std::vector<Input>> inputs(plan_.sections.size());
+    std::vector<Names> outputs(plan_.sections.size());
+    auto next_input = parts.inputs.begin(), next_output = parts.outputs.begin();
+    for (const plan::Stream& stream : plan_.streams) {
+      if (stream.is_store) {
+        outputs[stream.section].push_back(*next_output++);
+        continue;
+      }
+      const plan::Array& owner = variant_.arrays[plan_.array_of(stream).index_owner.value_or(stream.array)];
+      std::vector<Input>& own = inputs[stream.section];
+      auto input = std::ranges::find(own, &owner, &Input::listed);
+      if (input == own.end())
+        input = own.insert(input, {stream.tap.how, {}, owner.has_neighbours() ? &owner : nullptr});
+      input->streams.push_back(*next_input++);
     }
-    Names parameters{parts.schedules[0], std::to_string(variant_.arrays[0].reads.size()), parts.outputs[0]};
-    for (std::size_t i = 0; i < parts.inputs.size(); ++i) {
-      const char* how = std::array{"assign", "add", "add_scaled",
-                                   "reflect"}[static_cast<std::size_t>(plan_.streams[i].tap.how)];
-      parameters.push_back(fmt::format("Term<Fold::{}, {}>", how, parts.inputs[i]));
+    const bool is_digest = variant_.family == plan::Family::digest;
+    Names read, written;
+    for (std::size_t s = 0; s < plan_.sections.size(); ++s) {
+      const plan::Section& section = plan_.sections[s];
+      const std::string loop = fmt::format("Section<{}, {}, {}, {}>", section.first, section.scalars,
+                                           section.turns, section.turns_in_flight);
+      Names terms;
+      for (const Input& input : inputs[s]) {
+        const char* how =
+            std::array{"assign", "add", "add_scaled", "reflect"}[static_cast<std::size_t>(input.how)];
+        const std::string type = input_type(input, section);
+        terms.push_back(is_digest ? type : fmt::format("Term<Fold::{}, {}>", how, type));
+      }
+      if (!is_digest) read.push_back(fmt::format("Sum<{}, {}, {}>", loop, outputs[s][0], join(terms, ", ")));
+      if (is_digest && !terms.empty()) read.push_back(fmt::format("Part<{}, {}>", loop, join(terms, ", ")));
+      if (!outputs[s].empty()) written.push_back(fmt::format("Part<{}, {}>", loop, join(outputs[s], ", ")));
     }
-    return instance("Combine", parameters);
+    if (!is_digest) return fmt::format("Combine<{}, {}>", parts.schedules[0], join(read, ", "));
+    return fmt::format("Digest<{}, {}, {}, {}>", parts.schedules[0], plan::numbers_by_slot(variant_),
+                       instance("List", read), instance("List", written));
   }
 
   std::string schedule_type(const plan::Pass& pass, const std::string& walk) const {
-    Names parameters{
-        fmt::format("{}, {}, {}, {}, WholeTest::{}, Path::{}, {}, {}", plan_.needs_64_bits ? "u64" : "u32",
-                    plan_.launch.block_threads, plan_.launch.records_per_thread, pass.adjacent,
-                    std::array{"never", "by_steps", "by_box"}[static_cast<std::size_t>(pass.test)],
-                    pass.rest == Path::masked ? "masked" : "one_by_one", plan_.stage_bytes, walk)};
+    Names parameters{fmt::format(
+        "{}, {}, {}, {}, {}, WholeTest::{}, Path::{}, {}, {}", plan_.needs_64_bits ? "u64" : "u32",
+        plan_.launch.block_threads, plan_.launch.records_per_thread, pass.adjacent, plan_.record_lanes,
+        std::array{"never", "by_steps", "by_box"}[static_cast<std::size_t>(pass.test)],
+        pass.rest == Path::masked ? "masked" : "one_by_one", plan_.stage_bytes, walk)};
     parameters.insert(parameters.end(), sources_.begin(), sources_.end());
     return instance("Schedule", parameters);
   }
@@ -191,8 +234,11 @@ class SourcePrinter {
       return fmt::format("Every<{}, {}>", arguments_.add({Argument::constant, index.k}), table);
     if (index.pattern == Pattern::wrap)
       return fmt::format("Wrapped<{}, {}>", arguments_.add_divisor(index.k, plan_.needs_64_bits), table);
-    return fmt::format("Indexed<{}, {}, {}>", arguments_.add({Argument::index, 0, a}), table,
-                       array.index.entry_bytes());
+    const std::uint32_t word = arguments_.add({Argument::index, 0, a}), bytes = array.index.entry_bytes();
+    if (!array.has_neighbours()) return fmt::format("Indexed<{}, {}, {}>", word, table, bytes);
+    arguments_.add({Argument::constant, index.entry(1, 0) * bytes});
+    arguments_.add({Argument::constant, index.entry(0, 1) * bytes});
+    return fmt::format("Listed<{}, {}, {}>", word, table, bytes);
   }
 
   // Where the stream's coordinates come from, as a number among the schedule's sources.
@@ -225,13 +271,18 @@ class SourcePrinter {
       const auto [offset, stride] = image.planes.at(plane.plane);
       std::string movers = mover_type(stream, stream.lone_planes[p]);
       if (plane.method != stream.lone_planes[p].method) movers += ", " + mover_type(stream, plane);
-      planes.push_back(fmt::format("Plane<{}, {}, {}, {}, {}>", plane_word(stream.array, plane.plane),
-                                   plane.slot_bytes, offset, stride, movers));
+      const std::string step =
+          plane.plane_step == 0
+              ? fmt::format("Int<{}>", plane.place_step)
+              : fmt::format("Word<{}>",
+                            arguments_.add({Argument::constant, plan_.step_bytes(stream, plane)}));
+      planes.push_back(fmt::format("Plane<{}, {}, {}, {}, {}, {}>", plane_word(stream.array, plane.plane),
+                                   plane.slot_bytes, step, offset, stride, movers));
     }
     for (const std::uint32_t s : stream.scalars) {
       const auto [plane, place] = array.layout->placements[s];
       const auto [offset, stride] = image.planes.at(plane);
-      scalars.push_back(fmt::format("Scalar<{}, Type::{}, {}, {}>", s,
+      scalars.push_back(fmt::format("Scalar<{}, Type::{}, {}, {}>", s - plan_.sections[stream.section].first,
                                     spec::name_of(array.record->scalars[s].type), offset + place, stride));
     }
     Names parameters{std::to_string(stream.array),

@@ -8,6 +8,8 @@ namespace layoutbench::model {
 struct ByteRun {
   std::uint64_t start;
   std::uint64_t bytes;
+
+  bool operator==(const ByteRun&) const = default;
 };
 
 struct Repeat {

@@ -100,6 +100,7 @@ double busiest_record_share(const spec::Index& index) {
 }
 
 double groups_visited(const spec::Index& index, double group, double window) {
+  window *= static_cast<double>(index.neighbours());
   if (index.rule().file) return profile_of(index.rule().file).visited(group, window);
   const IndexPattern& pattern = index.pattern();
   const auto k = static_cast<double>(pattern.k);

@@ -62,8 +62,10 @@ class BatchCounter {
     const auto& arrays = plan_.variant->arrays;
     const bool has_file =
         std::ranges::any_of(arrays, [](const auto& a) { return a.index.rule().file != nullptr; });
+    // The thousands of requests of one batch of long records are a sample already.
+    const std::uint64_t fewest = plan_.has_long_records && per_batch > kRoughBudget ? 2 : 16;
     const std::uint64_t affordable =
-        std::max<std::uint64_t>(16, (effort == Effort::rough ? kRoughBudget : kUsualBudget) / per_batch);
+        std::max<std::uint64_t>(fewest, (effort == Effort::rough ? kRoughBudget : kUsualBudget) / per_batch);
 
     if (batches_.whole > 0 && batches_.are_alike) {
       add(0, 1, static_cast<double>(batches_.whole));
@@ -74,7 +76,7 @@ class BatchCounter {
       sample(std::min(affordable, kLargestSample));
     }
     for (std::uint64_t batch = batches_.whole; batch < batches_.count; ++batch) add(batch, 1, 1);
-    if (!batches_.are_alike) {
+    if (!batches_.are_alike && fewest > 2) {
       const std::uint64_t budget = effort == Effort::rough ? kRoughBlockBudget : kUsualBlockBudget;
       share_lines_within_blocks(std::max<std::uint64_t>(1, budget / per_batch));
     }

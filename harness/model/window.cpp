@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <tuple>
 
 #include "model/footprint.hpp"
 #include "model/request.hpp"
@@ -26,7 +27,7 @@ class Window {
         loops_(walk.loops.begin(), walk.loops.begin() + static_cast<std::ptrdiff_t>(loops)) {}
 
   // Taps that differ along a dimension that the window does not span reach different records.
-  void add(const plan::Stream& stream) {
+  void add(const plan::Stream& stream, std::uint32_t turns) {
     std::vector<int> across = stream.tap.shift;
     for (const plan::Loop& loop : loops_) {
       if (!across.empty()) across[loop.dimension] = 0;
@@ -37,8 +38,11 @@ class Window {
       group.highest[d] = std::max(group.highest[d], stream.tap.shift[d] - across[d]);
     }
     for (const plan::PlaneAccess& plane : stream.planes) {
-      for (const plan::Access& access : plane.accesses)
-        group.runs[plane.plane].push_back({access.place, access.width});
+      for (std::uint32_t turn = 0; turn < turns; ++turn) {
+        std::vector<ByteRun>& runs = group.runs[plane.plane + turn * plane.plane_step];
+        for (const plan::Access& access : plane.accesses)
+          runs.push_back({access.place + turn * plane.place_step, access.width});
+      }
     }
   }
 
@@ -58,8 +62,18 @@ class Window {
         sum += whole_share * measure(blocked_footprint(group, counts));
         continue;
       }
-      for (const auto& [plane, runs] : group.runs)
-        sum += whole_share * measure(plane_footprint(plane, runs, counts));
+      // A record may have thousands of planes, but then most are like the one before.
+      std::tuple<std::uint64_t, std::uint64_t, std::uint64_t, std::vector<ByteRun>> last;
+      double measured = 0;
+      for (const auto& [plane, runs] : group.runs) {
+        const PlaneMap& map = layout_.planes[plane];
+        const std::uint64_t phase = map.base % kPageBytes;
+        if (const auto own = std::tie(phase, map.slot_bytes, map.pitch, runs); own != last) {
+          measured = measure(plane_footprint(plane, runs, counts));
+          last = own;
+        }
+        sum += whole_share * measured;
+      }
     }
     return sum;
   }
@@ -141,8 +155,9 @@ Reach reach_of_loops(const plan::Plan& plan, std::uint32_t array, const plan::Wa
   Window written(*described.layout, walk, loops);
   for (const plan::Stream& stream : plan.streams) {
     if (stream.array != array) continue;
-    if (stream.is_store) written.add(stream);
-    if (!stream.is_store || described.accumulates) read.add(stream);  // L2 fetches what it adds to
+    const std::uint32_t turns = plan.sections[stream.section].turns;
+    if (stream.is_store) written.add(stream, turns);
+    if (!stream.is_store || described.accumulates) read.add(stream, turns);  // L2 fetches what it adds to
   }
   const auto blocks = [](const Window& window, std::uint64_t bytes) {
     return window.total([&](const Footprint& set) { return set.blocks(bytes); });

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "plan/variant.hpp"
+#include "plan/sections.hpp"
 #include "plan/walk.hpp"
 #include "shared/paths.hpp"
 
@@ -40,6 +40,8 @@ struct PlaneAccess {
   std::vector<Access> accesses;  // the bytes of a slot that move, in the units that a lane handles
   std::uint32_t group_lanes = 1;
   bool is_run = false;  // a whole warp's slots lie end to end, from a multiple of 16 bytes
+  // From one turn of its section to the next. At most one of them is not 0.
+  std::uint32_t plane_step = 0, place_step = 0;
 };
 
 // On the whole path, a thread's record r of one stream is its record r + `ahead` of another, if it has one.
@@ -59,6 +61,7 @@ struct Stream {
   bool is_list = false;                  // step n of the walk is slot n
   bool is_even = false;  // on the whole path, a thread's further records lie at the same offsets for all
   Reuse reuse;
+  std::size_t section = 0;  // its scalars and planes are those of that section's first piece
 
   bool is_shifted() const;
   const PlaneAccess& access_to(std::uint32_t plane) const;
@@ -80,20 +83,27 @@ struct Plan {
   Method method = Method::direct;  // the launch's, unless that applies to nothing here
   Walk walk;                       // that of the first pass
   std::vector<Pass> passes;        // one; or two, if a block stores its tile in another order
-  std::vector<Stream> streams;     // loads, then stores
+  std::vector<Section> sections;   // one of one turn, unless records are long
+  std::vector<Stream> streams;     // section by section: loads, then stores
+  bool has_long_records = false;
+  std::uint32_t record_lanes = 1;  // that share one record, and so the turns of its sections
   bool needs_64_bits = false;      // to number its steps or slots; addresses always have 64
   std::uint32_t stage_bytes = 0;   // of shared memory, per warp
 
   const Array& array_of(const Stream& stream) const { return variant->arrays[stream.array]; }
   const Pass& pass_of(const Stream& stream) const { return stream.is_store ? passes.back() : passes.front(); }
   bool adds(const Stream& stream) const { return stream.is_store && array_of(stream).accumulates; }
-  std::uint64_t blocks() const { return divide_up(walk.steps, launch.block_steps()); }
+  std::uint64_t blocks() const { return divide_up(walk.steps, launch.block_steps() / record_lanes); }
+  std::uint64_t warps() const { return divide_up(walk.steps, launch.warp_steps() / record_lanes); }
+  // The turns that a lane makes in the stream's section, and the bytes that a plane moves on with each.
+  std::uint32_t lane_turns(const Stream& stream) const;
+  std::uint64_t step_bytes(const Stream& stream, const PlaneAccess& plane) const;
   std::uint64_t shared_bytes() const {
     return std::uint64_t{stage_bytes} * (launch.block_threads / kWarpLanes);
   }
   // The records of a stream that a thread of a whole warp moves itself.
   std::uint32_t own_records(const Stream& stream) const;
-  // What such a thread loads, indices aside.
+  // What such a thread loads before it waits, indices aside.
   std::uint32_t loaded_bytes() const { return moved_bytes(false); }
   // What a thread holds at once: all that it loads or all that it stores, whichever is more.
   std::uint32_t held_bytes() const { return std::max(moved_bytes(false), moved_bytes(true)); }
@@ -103,6 +113,8 @@ struct Plan {
   std::uint32_t moved_bytes(bool by_stores) const;
 };
 
+// As far as the launch's method prepares it, with no streams yet. Nothing if the method does not apply.
+std::optional<Plan> prepared(const Variant& variant, const Launch& launch);
 // The variant must outlive the plan.
 Plan lower(const Variant& variant, const Launch& launch);
 

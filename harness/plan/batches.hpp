@@ -7,7 +7,7 @@
 
 // The requests of a plan, whatever its method. They come in batches: a batch is the fewest steps of the walk
 // whose requests are independent of all other steps. That is 32 steps where each lane moves its own record,
-// and up to a whole tile where threads share the work.
+// up to a whole tile where threads share the work, and one where a warp takes a single record.
 namespace layoutbench::plan {
 
 enum class Direction { load, store, add };
@@ -24,6 +24,7 @@ struct WarpRequest {
   std::uint32_t warp = 0;          // within the batch
   const Stream* stream = nullptr;  // these two are null for an index
   const PlaneAccess* plane = nullptr;
+  std::uint32_t piece = 0;  // of a long record's section; that of lane 0
 };
 
 struct Batches {
@@ -52,7 +53,11 @@ class BatchWalker {
  private:
   // The requests of one warp in one pass, over `turns_` x 32 steps from `first_step`.
   double request_pass(const Pass& pass, std::uint64_t first_step, std::uint32_t warp, const Sink& sink);
-  double request_stream(const Stream& stream, Path path, std::uint32_t warp, const Sink& sink);
+  void request_indices(std::uint32_t array, std::uint64_t neighbour, const Sink& sink);
+  double request_stream(const Stream& stream, std::uint64_t neighbour, Path path, std::uint32_t warp,
+                        const Sink& sink);
+  // Moves `slots_` on from the lanes' last pieces of a section, or to their first.
+  void move_to_piece(std::uint32_t piece, std::uint32_t pieces, std::uint64_t step_bytes);
 
   const Plan& plan_;
   std::uint32_t batch_steps_;

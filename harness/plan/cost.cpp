@@ -1,6 +1,7 @@
 #include "plan/cost.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "plan/methods/access_method.hpp"
 
@@ -39,6 +40,7 @@ double computing(const Plan& plan, const Stream& stream) {
   for (const std::uint32_t s : stream.scalars) {
     const std::uint32_t bytes = plan.array_of(stream).record->scalars[s].bytes();
     instructions += (stream.is_store ? 2 : 1) + (bytes == 4 ? 0 : 1);
+    if (is_digest && plan.sections[stream.section].turns > 1) ++instructions;  // its number is no constant
   }
   return instructions;
 }
@@ -58,34 +60,53 @@ double thread_instructions(const Plan& plan, bool is_whole) {
   for (const Stream& stream : plan.streams) {
     const double moved = is_whole ? plan.own_records(stream) : records;
     const double placed = !is_whole ? moved : stream.is_even ? 1 : moved / plan.pass_of(stream).adjacent;
-    instructions += placing(plan, stream) * placed + computing(plan, stream) * records;
+    const auto neighbours = static_cast<double>(plan.array_of(stream).index.neighbours());
+    const double turns = plan.lane_turns(stream) * neighbours;
+    instructions += placing(plan, stream) * placed * (neighbours > 1 ? turns : 1) +
+                    computing(plan, stream) * records * turns;
     const bool is_helped =
         is_whole || (plan.pass_of(stream).rest == Path::masked && describe(plan.method).takes_masks);
     for (const PlaneAccess& plane : is_helped ? stream.planes : stream.lone_planes) {
       const double addresses =
           stream.is_list || !is_whole ? 1.5 * placed : 1 + moved / plan.pass_of(stream).adjacent;
-      instructions += addresses + implementation(plane.method).instructions({plan, stream, plane}) * moved;
+      instructions +=
+          (addresses + implementation(plane.method).instructions({plan, stream, plane}) * moved) * turns;
     }
   }
   return instructions;
 }
 
+// A thread waits once for its indices, and once for all that it has in flight of each section. Each group of
+// neighbours takes two waits, for their indices and for them.
+double waits(const Plan& plan) {
+  std::vector<double> by_section(plan.sections.size());
+  double for_indices = 0;
+  for (const Stream& stream : plan.streams) {
+    if (stream.is_store) continue;
+    const Section& section = plan.sections[stream.section];
+    const spec::Index& index = plan.array_of(stream).index;
+    std::uint64_t count = divide_up(plan.lane_turns(stream), section.turns_in_flight);
+    if (index.neighbours() > 1) {
+      count *= 2 * divide_up(index.neighbours(), section.neighbours_in_flight);
+    } else if (index.entry_bytes() != 0) {
+      for_indices = 1;
+    }
+    by_section[stream.section] = std::max(by_section[stream.section], static_cast<double>(count));
+  }
+  return std::max(1.0, std::accumulate(by_section.begin(), by_section.end(), for_indices));
+}
+
 }  // namespace
 
 Cost cost_of(const Plan& plan) {
-  const bool waits_for_index =
-      std::any_of(plan.streams.begin(), plan.streams.end(), [&](const Stream& stream) {
-        return !stream.is_store && plan.array_of(stream).index.entry_bytes() != 0;
-      });
   const Pass& pass = plan.passes[0];
   const double share = pass.whole_share;
   const double turns =
       pass.rest == Path::one_by_one ? share + (1 - share) * plan.launch.records_per_thread : 1;
   const double instructions =
       share * thread_instructions(plan, true) + (1 - share) * thread_instructions(plan, false);
-  return {std::min(kMostRegisters, kRegistersBesideData + plan.held_bytes() / 4.0),
-          (waits_for_index ? 2 : 1) * turns,
-          instructions * static_cast<double>(divide_up(plan.walk.steps, plan.launch.warp_steps()))};
+  return {std::min(kMostRegisters, kRegistersBesideData + plan.held_bytes() / 4.0), waits(plan) * turns,
+          instructions * static_cast<double>(plan.warps())};
 }
 
 }  // namespace layoutbench::plan

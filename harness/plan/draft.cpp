@@ -11,7 +11,8 @@ namespace {
 // The choice's layouts and hints; where a kernel has several named arrays, as `points=soa;sums=stacked`.
 SpelledAxes spell_layouts_and_hints(const Draft& draft) {
   const auto& uses = draft.kernel->uses;
-  const bool names_arrays = !draft.workload->is_sweep() && uses.size() > 1;
+  const bool names_arrays =
+      !draft.workload->is_sweep() && (uses.size() > 1 || !uses[0].pattern.merges.empty());
   SpelledAxes spelled;
   for (std::size_t u = 0; u < uses.size(); ++u) {
     const WorkloadArray& array = draft.workload->arrays[uses[u].array];
@@ -44,7 +45,8 @@ std::string label_of_layouts(const Draft& draft) {
   for (const Use& use : draft.kernel->uses) {
     const WorkloadArray& array = draft.workload->arrays[use.array];
     const spec::LayoutChoice* chosen = draft.choice.layouts[use.array];
-    layouts.push_back({array.name, chosen->rule->name, chosen != array.layouts.data()});
+    layouts.push_back(
+        {array.name, chosen->rule->name, chosen != array.layouts.data(), !array.merges.empty()});
     if (draft.workload->is_sweep()) break;  // its other arrays follow the first, or have the axis `to`
   }
   return spec::label_of(layouts);

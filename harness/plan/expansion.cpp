@@ -9,6 +9,7 @@
 #include "plan/identity.hpp"
 #include "plan/launches.hpp"
 #include "plan/legality.hpp"
+#include "plan/merges.hpp"
 #include "plan/proposals.hpp"
 #include "plan/suite_reader.hpp"
 
@@ -73,7 +74,8 @@ void require_few_combinations(const Workload& workload) {
     std::vector<std::size_t> counts;
     std::vector<std::string> names;
     for (std::size_t a = 0; a < group.size(); ++a) {
-      if (group[a] != linked || workload.arrays[a].layouts.size() == 1) continue;
+      const bool takes_others_places = !workload.arrays[a].merges.empty();
+      if (group[a] != linked || workload.arrays[a].layouts.size() == 1 || takes_others_places) continue;
       counts.push_back(workload.arrays[a].layouts.size());
       names.push_back(workload.arrays[a].name);
     }
@@ -122,6 +124,7 @@ class Expander {
   explicit Expander(const Environment& environment) : environment_(environment) {}
 
   void add(Workload& workload) {
+    propose_merges(workload);
     Drafter drafter(workload);
     replace_auto(workload, drafter, environment_);
     note_misfits(workload, drafter);

@@ -51,6 +51,7 @@ void add_array(Digest& digest, const Array& array) {
   digest.add(array.reads, array.writes, array.accumulates, index.pattern, index.k,
              index.file ? index.file->digest : 0);
   digest.add(array.index_owner, spec::spell_load(array.load), spec::spell_store(array.store));
+  if (array.has_neighbours()) digest.add(index.neighbours);
   for (const Tap& tap : array.taps) digest.add(tap.how, tap.shift, tap.scalar);
 }
 

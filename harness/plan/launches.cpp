@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <bit>
 
-#include "plan/methods/access_method.hpp"
-
 namespace layoutbench::plan {
 namespace {
 
@@ -61,8 +59,7 @@ std::vector<Launch> launches_of(const Plan& single, Method method, bool keeps_id
     const Launch wanted{method, pins.records_per_thread.value_or(records),
                         pins.block_threads.value_or(threads),
                         describe(method).takes_group_lanes ? pins.group_lanes.value_or(0) : 0, gpu.sm()};
-    Plan probe{.variant = &variant, .launch = wanted, .passes = {{single.walk}}};
-    if (!keeps_idle && !implementation(method).prepare(probe)) continue;  // spares making the whole plan
+    if (!keeps_idle && !prepared(variant, wanted)) continue;  // spares making the whole plan
     const Plan plan = fitted(variant, wanted);
     const bool has_choice =
         (records > 1 && !pins.records_per_thread) || (threads > 256 && !pins.block_threads);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <map>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -12,6 +13,21 @@ namespace layoutbench::plan {
 namespace {
 
 constexpr std::uint64_t kMostArgumentWords = 3800;  // of the 4,095 that CUDA passes; the walks take the rest
+
+// Each plane has its address, its pitch if it has one, and a step if a loop goes from plane to plane.
+std::uint64_t argument_words(const Plan& plan) {
+  std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint64_t> by_plane;
+  std::uint64_t words = 0;
+  for (const Stream& stream : plan.streams) {
+    for (const PlaneAccess& plane : stream.planes) {
+      by_plane[{stream.array, plane.plane}] = plan.array_of(stream).layout->is_pitched() ? 2 : 1;
+      words += plane.plane_step != 0 ? 1 : 0;
+    }
+  }
+  for (const auto& [plane, own] : by_plane) words += own;
+  for (const Array& array : plan.variant->arrays) words += array.layout->modes.size();
+  return words;
+}
 
 std::optional<std::string> why_not_atomic(const Array& array, int architecture) {
   for (std::uint32_t s = 0; s < array.writes.size(); ++s) {
@@ -72,17 +88,14 @@ std::optional<std::string> why_not_method(const Variant& variant, int architectu
 }  // namespace
 
 std::optional<std::string> why_illegal(const Variant& variant, const spec::GpuDescription& gpu) {
-  std::uint64_t words = 0;
   for (const Array& array : variant.arrays) {
     if (auto reason = why_illegal(array, gpu.sm())) return reason;
-    const Stream all = plan_stream(*array.record, *array.layout, array.touched());
-    words += array.layout->modes.size() + all.planes.size() * (array.layout->is_pitched() ? 2 : 1);
   }
   if (!variant.rival.empty()) {
     if (rival_job(variant)) return std::nullopt;
     return fmt::format("rival:{} has no form of this kernel, record, layout and hints", variant.rival);
   }
-  if (words > kMostArgumentWords)
+  if (argument_words(lower(variant, {})) > kMostArgumentWords)
     return "its planes are too many for a kernel's arguments: touch fewer fields";
   if (auto reason = why_not_method(variant, gpu.sm())) return reason;
   const auto launches = candidate_launches(variant, gpu);

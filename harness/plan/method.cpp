@@ -16,6 +16,7 @@ constexpr std::array kMethodTable{
     &instance<class TileAccess>,
     &instance<class MarchAccess>,
     &instance<class BulkAccess>,
+    &instance<class AcrossAccess>,
 };
 // clang-format on
 

@@ -27,6 +27,7 @@ struct MethodDescription {
   bool takes_group_lanes = false;  // --group-lanes applies
   bool takes_hints = true;
   bool takes_masks = true;          // it also moves the records of a warp in which some are missing
+  bool takes_long_records = false;  // and so works in a loop over their pieces; see sections.hpp
   std::uint32_t usual_records = 0;  // per thread, where tuning starts; 0 to go by the bytes
   int least_architecture = 0;       // 90 for sm_90
 };

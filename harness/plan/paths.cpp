@@ -86,7 +86,8 @@ bool is_even(const Plan& plan, const Stream& stream) {
 void choose_path(const Plan& plan, Pass& pass) {
   const MethodDescription& method = describe(plan.method);
   const Walk& walk = pass.walk;
-  if (plan.launch.records_per_thread == 1 && !method.cooperates) return;  // one record, and one test
+  // One record, and one test.
+  if (plan.launch.records_per_thread == 1 && (!method.cooperates || plan.record_lanes > 1)) return;
 
   const bool needs_coordinates =
       walk.loops.size() > 1 &&

@@ -79,6 +79,20 @@ std::optional<double> cost_with(const Workload& workload, std::size_t array, con
   return std::nullopt;
 }
 
+// A merged array whose planes keep its members apart is no merge.
+bool mixes_members(const Workload& workload, const WorkloadArray& merged, const spec::LayoutChoice& layout) {
+  std::vector<std::string> member_of;  // by scalar
+  for (const std::string& name : merged.merges) {
+    const auto member = std::ranges::find(workload.arrays, name, &WorkloadArray::name);
+    member_of.insert(member_of.end(), member->record->scalars.size(), name);
+  }
+  return std::ranges::any_of(
+      layout.rule->grouping(*merged.record).slots, [&](const spec::Grouping::Slot& slot) {
+        return !slot.members.empty() &&
+               member_of[slot.members.front().scalar] != member_of[slot.members.back().scalar];
+      });
+}
+
 // The first proposal and the cheapest others, in their own order.
 std::vector<spec::LayoutChoice> best_proposals(const Workload& workload, std::size_t a, Drafter& drafter,
                                                const Environment& environment) {
@@ -86,7 +100,9 @@ std::vector<spec::LayoutChoice> best_proposals(const Workload& workload, std::si
   const auto names = propose_layouts(*array.record, selections_of(workload, a), array.size.shape.size());
   std::vector<std::pair<double, std::size_t>> ranked;
   for (std::size_t p = 1; p < names.size(); ++p) {
-    if (const auto cost = cost_with(workload, a, spec::parse_layout_choice(names[p]), drafter, environment))
+    const spec::LayoutChoice layout = spec::parse_layout_choice(names[p]);
+    const auto cost = cost_with(workload, a, layout, drafter, environment);
+    if (cost && (array.merges.empty() || mixes_members(workload, array, layout)))
       ranked.emplace_back(*cost, p);
   }
   std::sort(ranked.begin(), ranked.end());

@@ -29,7 +29,7 @@ std::vector<std::string> names_in(const std::vector<spec::Section>& sections, st
 void refuse_foreign_keys(const spec::Section& section, const KernelKind& kind) {
   for (const auto& [key, setting] : section.settings) {
     const KernelKind* owner = spec::says_how_to_compile(key) ? owner_of_axis("data") : owner_of_axis(key);
-    if (owner != nullptr && owner != &kind)
+    if (owner != nullptr && owner != &kind && !(key == "writes" && kind.body == Body::traffic))
       refuse("{}: it is for another kernel: add kernel = \"{}\", or drop it", setting.where, owner->name);
   }
 }
@@ -63,8 +63,12 @@ Operand operand_for(const spec::Section& use, const KernelKind& kind, std::size_
     if (use.has(key) && !is_taken)
       refuse("{}: mode {} makes no such access: drop it", use.place(key), name_of(mode));
   }
-  if (use.has("index") && (!operand.takes_index() || kind.default_index.empty()))
-    refuse("{}: this kernel visits {} in order: drop it", use.place("index"), quote(operand.name));
+  if (use.has("writes") && mode != UseMode::update)
+    refuse("{}: it is for mode update: add that, or name the fields in 'fields'", use.place("writes"));
+  for (const char* key : {"index", "neighbours"}) {
+    if (use.has(key) && (!operand.takes_index() || kind.default_index.empty()))
+      refuse("{}: this kernel visits {} in order: drop it", use.place(key), quote(operand.name));
+  }
   return operand;
 }
 
@@ -83,7 +87,7 @@ spec::Shape domain_of(const spec::Section& kernel, const std::vector<spec::AxisV
   const spec::AxisValues* in_order = nullptr;
   bool is_one_grid = true;
   for (const spec::AxisValues& use : uses) {
-    if (use.index->file) return {use.index->file->size()};
+    if (use.index->file) return {use.index->accesses(0)};
     const bool is_sequential = use.index->pattern == Pattern::sequential;
     if (is_sequential && in_order == nullptr) in_order = &use;
     is_one_grid = is_one_grid && is_sequential && use.size.shape == uses[0].size.shape;
@@ -93,12 +97,21 @@ spec::Shape domain_of(const spec::Section& kernel, const std::vector<spec::AxisV
   return {deciding.index->accesses(spec::count_of(deciding.size.shape))};
 }
 
-// The earlier use that `same-index-as` names. This use's values are the last of `uses`.
+// The earlier use that `same-index-as` names, or that has the same index file. This use's values are the last
+// of `uses`.
 std::optional<std::uint32_t> index_owner_of(const spec::Section& use, const WorkloadKernel& kernel,
                                             const std::vector<spec::AxisValues>& uses) {
-  if (!use.has("same-index-as")) return std::nullopt;
+  if (!use.has("same-index-as")) {
+    const spec::IndexRule& own = *uses.back().index;
+    for (std::uint32_t u = 0; own.file && kernel.kind->body == Body::traffic && u + 1 < uses.size(); ++u) {
+      if (uses[u].index->file == own.file && uses[u].index->neighbours == own.neighbours &&
+          uses[u].size.shape == uses.back().size.shape)
+        return u;
+    }
+    return std::nullopt;
+  }
   return use.parse_one("same-index-as", "", [&](const std::string& name) {
-    if (kernel.kind->body != Body::traffic || use.has("index"))
+    if (kernel.kind->body != Body::traffic || use.has("index") || use.has("neighbours"))
       refuse("the array has its index already: drop it");
     std::uint32_t owner = 0;
     while (owner < kernel.uses.size() && kernel.uses[owner].pattern.name != name) ++owner;
@@ -120,10 +133,10 @@ void set_indices(WorkloadKernel& kernel, const std::vector<spec::Section>& secti
     const spec::Shape& shape = uses[u].size.shape;
     if (rule.pattern == Pattern::sequential && shape.size() != kernel.domain.size())
       rule.pattern = Pattern::every;  // a list walks a grid in row-major order
-    Array& array = kernel.uses[u].pattern;
-    array.index = within(sections[u].place("index"), [&] {
-      return spec::Index(rule, spec::count_of(kernel.domain), spec::count_of(shape),
-                         seed + kernel.uses[array.index_owner.value_or(u)].array);
+    Use& use = kernel.uses[u];
+    within(sections[u].place("index"), [&] {
+      use.set_index({rule, spec::count_of(kernel.domain), spec::count_of(shape),
+                     seed + kernel.uses[use.pattern.index_owner.value_or(u)].array});
     });
   }
 }
@@ -234,6 +247,8 @@ WorkloadKernel SuiteReader::read_kernel(const spec::Section& section, const Work
     const bool is_indexed = operand.takes_index() && !kind.default_index.empty();
     values.index = is_indexed ? spec::parse_index(kind.default_index) : spec::IndexRule{};
     uses.push_back(axes_.with_values(with_fields_joined(use), values));
+    uses.back().index = within(use.place("neighbours"),
+                               [&] { return uses.back().index->with_neighbours(uses.back().neighbours); });
     const auto owner = index_owner_of(use, kernel, uses);
     if (owner) uses.back().index = uses[*owner].index;
     kernel.uses.emplace_back(use_of(operand, a, uses.back())).pattern.index_owner = owner;

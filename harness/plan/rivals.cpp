@@ -54,7 +54,8 @@ bool is_byte_run(const Variant& variant) { return is_list(variant) && is_in_orde
 bool is_float_run(const Variant& variant) { return is_byte_run(variant) && holds_floats(variant); }
 
 bool has_narrow_indices(const Variant& variant) {
-  return is_list(variant) && variant.arrays[0].index.entry_bytes() == 4;
+  return is_list(variant) && variant.arrays[0].index.entry_bytes() == 4 &&
+         !variant.arrays[0].has_neighbours();
 }
 
 bool is_transpose(const Variant& variant) { return transpose_of(variant).has_value(); }

@@ -34,7 +34,7 @@ std::string Array::mode() const {
 std::uint64_t Variant::useful_bytes() const {
   std::uint64_t per_access = 0;
   for (const Array& array : arrays) {
-    per_access += spec::selected_bytes(*array.record, array.reads) +
+    per_access += spec::selected_bytes(*array.record, array.reads) * array.index.neighbours() +
                   spec::selected_bytes(*array.record, array.writes) + array.own_index_bytes();
   }
   return checked_multiply(per_access, accesses());
@@ -43,7 +43,7 @@ std::uint64_t Variant::useful_bytes() const {
 std::uint64_t Variant::working_set_bytes() const {
   std::uint64_t bytes = 0;
   for (const Array& array : arrays) {
-    const std::uint64_t records = distinct_records(array, accesses());
+    const std::uint64_t records = distinct_records(array, accesses() * array.index.neighbours());
     const std::uint64_t touched =
         checked_multiply(records, spec::selected_bytes(*array.record, array.touched()));
     bytes = checked_add(bytes, std::min(touched, array.layout->bytes));

@@ -38,9 +38,13 @@ struct Array {
   std::vector<Tap> taps{Tap{}};
   std::string layout_as_typed;  // `layout_name` is in lower case, but `groups:` may tell field m from M
   std::optional<std::uint32_t> index_owner;  // an earlier array whose index it shares, and `index` repeats
+  std::vector<std::string> merges;           // the user's arrays, if it takes the place of several
 
-  // Per access. A shared index is loaded once, for its owner.
-  std::uint32_t own_index_bytes() const { return index_owner ? 0 : index.entry_bytes(); }
+  // Per access, for all its neighbours. A shared index is loaded once, for its owner.
+  std::uint32_t own_index_bytes() const {
+    return index_owner ? 0 : index.entry_bytes() * static_cast<std::uint32_t>(index.neighbours());
+  }
+  bool has_neighbours() const { return index.neighbours() > 1; }
   bool is_read() const;
   bool is_written() const;
   spec::Selection touched() const;

@@ -24,14 +24,15 @@ class Warp {
   bool is_idle() const;
 
   // Where each lane's record is in the stream's array. The answer holds until the next call.
-  void locate(const Stream& stream);
+  void locate(const Stream& stream, std::uint64_t neighbour = 0);
   Lanes slots(const PlaneAccess& plane) const;
-  // The entries of an index array that the warp loads. Lanes must take adjacent steps.
-  Lanes index_entries(std::uint32_t entry_bytes) const;
+  // The entries of an index array that the warp loads.
+  Lanes index_entries(const spec::Index& index, std::uint64_t neighbour) const;
 
  private:
   const Plan& plan_;
   std::uint64_t first_step_;
+  std::uint64_t lane_steps_;
   std::array<std::optional<Coordinate>, kWarpLanes> sites_;
   std::array<Position, kWarpLanes> positions_{};
   const Stream* located_ = nullptr;

@@ -10,7 +10,7 @@ namespace {
 // Gives each operand its length and index. Refuses what the kernel cannot do.
 void connect_operands(WorkloadKernel& kernel, const spec::AxisValues& values, std::uint64_t seed) {
   const KernelKind& kind = *kernel.kind;
-  const spec::IndexRule& index = *values.index;
+  const spec::IndexRule index = values.index->with_neighbours(values.neighbours);
   const bool is_in_order = index.pattern == Pattern::sequential;
   if (kind.default_index.empty() && !is_in_order)
     refuse("this kernel visits records in order, so it takes no index {}", quote(index.name));
@@ -28,9 +28,9 @@ void connect_operands(WorkloadKernel& kernel, const spec::AxisValues& values, st
   for (std::size_t u = 0; u < kernel.uses.size(); ++u) {
     Use& use = kernel.uses[u];
     if (kind.operands[u].side == Operand::indexed) {
-      use.pattern.index = {index, accesses, records, seed};
+      use.set_index({index, accesses, records, seed});
     } else if (kind.operands[u].side == Operand::table) {
-      use.pattern.index = {index, accesses, entries, seed};
+      use.set_index({index, accesses, entries, seed});
       use.list_length = entries;
     } else if (streams_lists) {
       use.list_length = accesses;
@@ -55,6 +55,14 @@ void spell_axes(WorkloadKernel& kernel, const spec::AxisValues& values, const sp
 }
 
 }  // namespace
+
+void Use::set_index(spec::Index index) {
+  pattern.index = std::move(index);
+  if (!pattern.has_neighbours()) return;
+  if (pattern.is_written())
+    refuse("neighbours can only be read, and this kernel writes through the index: flatten the list");
+  if (pattern.taps[0].how == Fold::assign) pattern.taps[0].how = Fold::add;  // they are summed
+}
 
 Use use_of(const Operand& operand, std::size_t array, const spec::AxisValues& values) {
   const spec::Selection none(values.record->scalars.size(), false);

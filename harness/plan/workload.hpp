@@ -21,8 +21,9 @@ struct WorkloadArray {
   spec::Size size;
   std::uint64_t capacity = 0;
   std::vector<spec::LayoutChoice> layouts;
-  std::string axis = "layout";  // or `to`
-  std::string where;            // the layouts were given, if one that never fits is then a mistake
+  std::string axis = "layout";      // or `to`
+  std::string where;                // the layouts were given, if one that never fits is then a mistake
+  std::vector<std::string> merges;  // the user's arrays, if `auto` proposes it in their place
 };
 
 // What a kernel does with one array.
@@ -33,6 +34,9 @@ struct Use {
   std::vector<Cache> stores;
   std::string load_axis = "load";  // or `table-load`
   std::uint64_t list_length = 0;   // if it uses a list of that many records, in the array's grouping
+
+  // Refuses neighbours for an array that is written.
+  void set_index(spec::Index index);
 };
 // With the values' fields and hints, and no index yet.
 Use use_of(const Operand& operand, std::size_t array, const spec::AxisValues& values);

@@ -44,6 +44,7 @@ void set_index(AxisValues& values, const Texts& texts, IndexFiles& files) {
 }
 
 std::uint64_t parse_capacity(std::string_view text) { return parse_count(text, "capacity"); }
+std::uint64_t parse_neighbours(std::string_view text) { return parse_positive(text, "neighbours"); }
 std::uint64_t parse_table(std::string_view text) { return parse_positive(text, "table"); }
 bool parse_is_warm(std::string_view text) {
   return find_keyword({{"cold"}, {"warm"}}, text, "cache state") == 1;
@@ -90,6 +91,9 @@ const std::vector<Axis>& axes() {
       {"index", "sequential, every:K, wrap:K, random, clustered:K, sorted, or a .npy file", "",
        Axis::index_or_path, Axis::workload, set_index,
        [](const V& v) { return v.index ? v.index->name : ""; }},
+      {"neighbours", "records gathered per output (default: the columns of the index file, or 1)", "",
+       Axis::phrase, Axis::workload, set_one<&V::neighbours, parse_neighbours>,
+       [](const V& v) { return v.neighbours <= 1 ? "" : std::to_string(v.neighbours); }},
       {"iterate", "the traversal of a grid: native, right or left", "native", Axis::word, Axis::workload,
        set_one<&V::iterate, parse_iterate>, [](const V& v) { return name_of(v.iterate); }},
       {"stencil", "star, box, star:RADIUS, box:RADIUS or d3q19", "star", Axis::word, Axis::workload,

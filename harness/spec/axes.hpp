@@ -39,6 +39,7 @@ struct AxisValues {
   Selection fields;                // empty for all
   Selection writes;                // empty for the same as `fields`
   std::optional<IndexRule> index;  // none for the kernel's own default
+  std::uint64_t neighbours = 0;    // 0 for as many as the index has
   Iterate iterate{};
   Stencil stencil;
   std::uint64_t table = 0;

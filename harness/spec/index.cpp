@@ -14,6 +14,7 @@ namespace layoutbench::spec {
 namespace {
 
 constexpr std::uint64_t kLargestNarrowIndex = std::numeric_limits<std::uint32_t>::max();
+constexpr std::uint64_t kMostNeighbours = 1024;
 
 // By bitmap, unless that would be larger than the indices themselves.
 std::uint64_t count_distinct(const IndexFile& file) {
@@ -37,16 +38,23 @@ IndexFile read_index_file(const std::filesystem::path& path) {
            npy.dtype, npy.kind == 'f' ? "astype(numpy.int64)" : "numpy.flatnonzero");
   }
   if (npy.count == 0) refuse("it is empty: it needs at least one index");
-  if (std::count_if(npy.shape.begin(), npy.shape.end(), [](auto extent) { return extent > 1; }) > 1) {
-    refuse("its shape {} is not one row or column: pick one, or flatten it", spell_shape(npy.shape));
+  Shape shape = npy.shape;
+  std::erase(shape, 1);
+  // Two or three long rows are a graph's edges or a mesh's corners, not the neighbours of two outputs.
+  if (shape.size() > 2 || (shape.size() == 2 && shape[1] > (shape[0] <= 3 ? shape[0] : kMostNeighbours))) {
+    refuse(
+        "its shape {} is not one row or column, nor a row of up to {} neighbours per output: pick one, "
+        "transpose it, or flatten it",
+        spell_shape(npy.shape), kMostNeighbours);
   }
   IndexFile file;
   file.narrow.reserve(npy.count);
   npy.read([&](std::span<const std::uint64_t> values) {
     for (const std::uint64_t value : values) {
       if (npy.kind == 'i' && static_cast<std::int64_t>(value) < 0) {
-        refuse("index {} at position {} is negative, so out of range: indices start at 0",
-               static_cast<std::int64_t>(value), file.size());
+        refuse("index {} at position {} is negative, so out of range: indices start at 0{}",
+               static_cast<std::int64_t>(value), file.size(),
+               shape.size() == 2 ? ". If it pads a short row, repeat that row's last neighbour instead" : "");
       }
       if (value > file.largest) {
         if (value > kLargestNarrowIndex && file.largest <= kLargestNarrowIndex) {
@@ -65,13 +73,32 @@ IndexFile read_index_file(const std::filesystem::path& path) {
     }
   });
   file.distinct = count_distinct(file);
+  if (shape.size() == 2) {
+    file.columns = shape[1];
+    file.is_by_column = npy.is_fortran_order;
+    file.digest += hash(file.columns, file.is_by_column ? 1 : 0);
+  }
   return file;
 }
 
 }  // namespace
 
+IndexRule IndexRule::with_neighbours(std::uint64_t count) const {
+  if (count == 0 || count == neighbours) return *this;
+  if (count > kMostNeighbours) refuse("{} neighbours are past the limit of {}", count, kMostNeighbours);
+  if (pattern < Pattern::random) {
+    refuse("neighbours are listed in an index array, and index {} has none: use random, or a .npy file",
+           quote(name));
+  }
+  if (neighbours > 1)
+    refuse("index file {} has {} neighbours per row: drop the other number", quote(name), neighbours);
+  if (file && file->size() % count != 0)
+    refuse("the {} indices of {} make no whole rows of {} neighbours", file->size(), quote(name), count);
+  return {name, pattern, k, file, count};
+}
+
 std::uint64_t IndexRule::accesses(std::uint64_t table) const {
-  if (file) return file->size();
+  if (file) return file->size() / neighbours;
   return pattern == Pattern::every ? divide_up(table, k) : table;
 }
 
@@ -90,9 +117,9 @@ IndexRule parse_index(std::string_view text) {
   if (names_index_file(text)) {
     const std::filesystem::path path(trim(text));
     // The name leaves the folder out, so that results join across checkouts.
-    return {path.filename().string(), Pattern::file, 1,
-            within(fmt::format("index file '{}'", path.string()),
-                   [&] { return std::make_shared<const IndexFile>(read_index_file(path)); })};
+    const auto file = within(fmt::format("index file '{}'", path.string()),
+                             [&] { return std::make_shared<const IndexFile>(read_index_file(path)); });
+    return {path.filename().string(), Pattern::file, 1, file, file->columns};
   }
   const auto parts = split(text, ':');
   const Keywords patterns{{"sequential"}, {"every"}, {"wrap"}, {"random"}, {"clustered"}, {"sorted"}};
@@ -130,24 +157,32 @@ const Keywords& index_names() {
       {"random", "a random permutation, from an index array"},
       {"clustered:K", "runs of K adjacent records in random order, from an index array"},
       {"sorted", "sorted random draws, with repeats and gaps, from an index array"},
-      {"FILE.npy", "your own indices: one row or column of integers"},
+      {"FILE.npy", "your own indices: a list of integers, or a row of neighbours per output"},
   };
   return names;
 }
 
 Index::Index(IndexRule rule, std::uint64_t accesses, std::uint64_t table, std::uint64_t seed)
-    : rule_(std::move(rule)), pattern_{rule_.pattern, rule_.k, accesses, table, seed} {
+    : rule_(std::move(rule)), pattern_{rule_.pattern, rule_.k, checked_multiply(accesses, rule_.neighbours),
+                                       table,         seed,    rule_.neighbours} {
+  pattern_.is_by_column = !rule_.file || rule_.file->is_by_column ? 1 : 0;
   rule_.require_within(table);
-  if (rule_.file && rule_.file->size() != accesses) {
-    refuse("index file {} has {} indices, and the kernel makes {} accesses: make them equal",
-           quote(rule_.name), rule_.file->size(), accesses);
+  if (rule_.file && rule_.accesses(table) != accesses) {
+    refuse("index file {} has {} {}, and the kernel makes {} accesses: make them equal", quote(rule_.name),
+           rule_.accesses(table), neighbours() > 1 ? "rows" : "indices", accesses);
   }
   const bool runs_out = rule_.pattern == Pattern::wrap
                             ? std::min(rule_.k, accesses) > table
                             : entry_bytes() == 0 && accesses > rule_.accesses(table);
   if (runs_out) {
-    refuse("{} accesses by index {} leave a table of {} records: enlarge it", accesses, quote(rule_.name),
-           table);
+    const bool may_mean_neighbours = rule_.name == "sequential" && accesses % table == 0;
+    refuse("{} accesses by index {} leave a table of {} records: enlarge it{}", accesses, quote(rule_.name),
+           table,
+           may_mean_neighbours
+               ? fmt::format(". To gather {0} records for each of them, drop 'count' and give "
+                             "the indexed use neighbours = {0}",
+                             accesses / table)
+               : "");
   }
   if (rule_.pattern == Pattern::wrap) pattern_.k = std::min(rule_.k, accesses);
 }

@@ -19,10 +19,16 @@ struct IndexFile {
   std::uint64_t largest = 0;
   std::uint64_t largest_at = 0;
   std::uint64_t distinct = 0;
-  std::uint64_t digest = 0;  // of the indices, whatever type the file gave them
+  std::uint64_t digest = 0;   // of the indices, whatever type the file gave them
+  std::uint64_t columns = 1;  // of a file with two dimensions
+  bool is_by_column = false;  // Fortran order
 
   std::uint64_t size() const { return narrow.size() + wide.size(); }
-  std::uint64_t operator[](std::uint64_t i) const { return wide.empty() ? narrow[i] : wide[i]; }
+  // Counted row by row, whatever the file's order.
+  std::uint64_t operator[](std::uint64_t i) const {
+    if (is_by_column) i = i % columns * (size() / columns) + i / columns;
+    return wide.empty() ? narrow[i] : wide[i];
+  }
 };
 
 struct IndexRule {
@@ -30,7 +36,10 @@ struct IndexRule {
   Pattern pattern = Pattern::sequential;
   std::uint64_t k = 1;
   std::shared_ptr<const IndexFile> file;
+  std::uint64_t neighbours = 1;  // records gathered per access
 
+  // The same with that many neighbours, unless that is 0. Refuses an index that cannot have them.
+  IndexRule with_neighbours(std::uint64_t count) const;
   // How many accesses it makes to a table of that many records, when nothing else decides.
   std::uint64_t accesses(std::uint64_t table) const;
   // Refuses a file with an index past a table of that many records.
@@ -60,6 +69,8 @@ class Index {
 
   const IndexRule& rule() const { return rule_; }
   const IndexPattern& pattern() const { return pattern_; }
+  std::uint64_t neighbours() const { return rule_.neighbours; }
+  // The record of access i / neighbours, neighbour i % neighbours.
   std::uint64_t operator[](std::uint64_t i) const {
     return rule_.file ? (*rule_.file)[i] : pattern_index(pattern_, i);
   }

@@ -10,7 +10,7 @@
 
 namespace layoutbench::spec {
 
-inline constexpr std::uint32_t kMostScalars = 1024;
+inline constexpr std::uint32_t kMostScalars = 4096;
 inline constexpr std::uint32_t kLargestRecordBytes = 1 << 20;
 
 using ScalarType = Type;

@@ -28,7 +28,7 @@ SectionSchema schema_of(const std::string& kind) {
             {"use"}};
   }
   if (kind == "use")
-    return {{"array", "mode", "fields", "writes", "index", "same-index-as", "load", "store"}};
+    return {{"array", "mode", "fields", "writes", "index", "neighbours", "same-index-as", "load", "store"}};
   SectionSchema schema;
   for (const Axis& axis : axes()) {
     if (kind != "workload" || axis.says_how_to_run) schema.keys.push_back(axis.key);

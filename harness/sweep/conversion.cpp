@@ -1,5 +1,6 @@
 #include "sweep/conversion.hpp"
 
+#include <algorithm>
 #include <set>
 
 #include "model/prediction.hpp"
@@ -11,12 +12,13 @@ double conversion_nanoseconds(const std::vector<std::pair<const plan::Variant*, 
   std::set<std::string> converted;
   double nanoseconds = 0;
   for (const auto& [from, to] : pairs) {
-    for (std::size_t a = 0; a < from->arrays.size(); ++a) {
-      const plan::Array& before = from->arrays[a];
-      const plan::Array& after = to->arrays[a];
+    for (const plan::Array& after : to->arrays) {
+      // Merging arrays moves the bytes that a copy of the merged one would.
+      const plan::Array& before =
+          after.merges.empty() ? *std::ranges::find(from->arrays, after.name, &plan::Array::name) : after;
+      const bool is_changed = !after.merges.empty() || before.layout_name != after.layout_name;
       const bool holds_data = before.is_read() || before.accumulates;
-      if (!holds_data || before.layout_name == after.layout_name || !converted.insert(before.name).second)
-        continue;
+      if (!holds_data || !is_changed || !converted.insert(before.name).second) continue;
       const spec::Selection all(before.reads.size(), true), none(before.reads.size(), false);
       plan::Variant convert;
       convert.arrays = {{"in", before.record, before.layout, "", all, none},

@@ -51,7 +51,9 @@ results::ArrayUse describe_array(const plan::Array& array) {
                         .index = array.index.rule().name,
                         .load = spec::spell_load(array.load),
                         .store = spec::spell_store(array.store),
-                        .stored_bytes = array.layout->bytes};
+                        .stored_bytes = array.layout->bytes,
+                        .neighbours = array.has_neighbours() ? array.index.neighbours() : 0,
+                        .merges = array.merges};
   if (array.layout_as_typed != array.layout_name) use.layout_as_typed = array.layout_as_typed;
   if (array.is_read() && array.is_written() && array.reads != array.writes) {
     use.reads = spec::spell_fields(*array.record, array.reads);
@@ -100,7 +102,8 @@ void judge_against_limits(results::Case& entry, const plan::Variant& variant,
 void add_picture(results::Result& result, results::Case& entry, const plan::Variant& variant) {
   const results::ArrayUse array = describe_array(variant.arrays[0]);
   const std::string key = fmt::format("{}/{}/{}/{}/{}/{}", array.record, array.shape, array.layout,
-                                      array.fields, array.index, entry.axes.iterate);
+                                      array.fields, array.index, entry.axes.iterate) +
+                          (array.neighbours != 0 ? fmt::format("/{}", array.neighbours) : "");
   if (!result.pictures.contains(key) && result.pictures.size() < kMostPictures)
     result.pictures[key] = picture_of(variant);
   if (result.pictures.contains(key)) entry.picture = key;

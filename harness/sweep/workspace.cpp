@@ -69,7 +69,7 @@ void Workspace::begin(Variants workload) {
       std::vector<std::uint64_t> words{memory.indices[a], index.entry_bytes()};
       words.resize(2 + sizeof(IndexPattern) / 8);
       copy_bytes(&words[2], &index.pattern(), sizeof(IndexPattern));
-      run({{"layoutbench_write_indices", variant.accesses(), words}});
+      run({{"layoutbench_write_indices", index.pattern().accesses, words}});
     }
   }
   for (const auto& [scalar, address] : memory.given) {

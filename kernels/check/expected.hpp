@@ -66,9 +66,10 @@ LAYOUTBENCH_OUTLINED u64 initial_value(const ArrayEntry& array, u64 record, u64 
   return array.integer_limit != 0 && !is_real(entry.type) ? value % array.integer_limit : value;
 }
 
-LAYOUTBENCH_OUTLINED u64 visited_record(const ArrayEntry& array, u64 access) {
+LAYOUTBENCH_OUTLINED u64 visited_record(const ArrayEntry& array, u64 access, u64 neighbour = 0) {
   if (array.index_bytes == 0) return pattern_index(array.index, access);
-  return peek(array.index_data + access * array.index_bytes, static_cast<u32>(array.index_bytes));
+  return peek(array.index_data + array.index.entry(access, neighbour) * array.index_bytes,
+              static_cast<u32>(array.index_bytes));
 }
 
 LAYOUTBENCH_OUTLINED u64 tapped_record(const ArrayEntry& array, u64 record, const i64* shift) {
@@ -91,11 +92,13 @@ LAYOUTBENCH_OUTLINED u32 expected_digest(const CheckJob& job, u64 access) {
   const bool is_plain = job.expect == Expect::plain;
   for (u64 a = 0; a < job.array_count && (is_plain || job.expect == Expect::digest); ++a) {
     const ArrayEntry& array = job.arrays[a];
-    const u64 record = visited_record(array, access);
-    for (u64 s = 0; s < array.scalar_count; ++s) {
-      if (array.scalars[s].is_read == 0) continue;
-      const u64 value = initial_value(array, record, s);
-      digest += is_plain ? static_cast<u32>(value) : digest_of(a, s, value);
+    for (u64 neighbour = 0; neighbour < array.index.neighbours; ++neighbour) {
+      const u64 record = visited_record(array, access, neighbour);
+      for (u64 s = 0; s < array.scalar_count; ++s) {
+        if (array.scalars[s].is_read == 0) continue;
+        const u64 value = initial_value(array, record, s);
+        digest += is_plain ? static_cast<u32>(value) : digest_of(a, s, value);
+      }
     }
   }
   return digest;
@@ -112,8 +115,10 @@ LAYOUTBENCH_OUTLINED u64 expected_output(const CheckJob& job, u64 access, u32 di
     const TermEntry& term = job.terms[t];
     if (term.scalar != kEveryScalar && term.scalar != scalar) continue;
     const ArrayEntry& input = job.arrays[term.array];
-    const u64 record = tapped_record(input, visited_record(input, access), term.shift);
-    value = fold(term.how, type, value, initial_value(input, record, scalar));
+    for (u64 neighbour = 0; neighbour < input.index.neighbours; ++neighbour) {
+      const u64 record = tapped_record(input, visited_record(input, access, neighbour), term.shift);
+      value = fold(term.how, type, value, initial_value(input, record, scalar));
+    }
   }
   return value;
 }

@@ -25,10 +25,11 @@ LAYOUTBENCH_DEVICE void write_indices(const u64* words) {
   IndexPattern index;
   copy_bytes(&index, words + 2, sizeof index);
   for_each_of(index.accesses, [&](u64 i) {
+    const u64 entry = index.entry(i / index.neighbours, i % index.neighbours);
     if (words[1] == 4) {
-      reinterpret_cast<u32*>(words[0])[i] = static_cast<u32>(pattern_index(index, i));
+      reinterpret_cast<u32*>(words[0])[entry] = static_cast<u32>(pattern_index(index, i));
     } else {
-      reinterpret_cast<u64*>(words[0])[i] = pattern_index(index, i);
+      reinterpret_cast<u64*>(words[0])[entry] = pattern_index(index, i);
     }
   });
 }

@@ -1,18 +1,22 @@
 #pragma once
 
-#include "measured/stream.hpp"
+#include "measured/loops.hpp"
 
 // Kernels that reduce all they read of a record to one word, and make all they write from it: read, write,
 // and the kernels of workloads with several arrays.
 namespace layoutbench {
 
+// The streams of one section that a digest reads, or those that it writes.
+template <class Section, class... Streams>
+struct Part {};
+
 // A record's number goes into what is made from it. With `NumbersBySteps` that is its step of the walk,
 // which spares the coordinates; otherwise it is its place in row-major order.
-template <class Schedule, bool NumbersBySteps, class Inputs, class Outputs>
+template <class Schedule, bool NumbersBySteps, class Read, class Written>
 struct Digest;
 
-template <class Schedule, bool NumbersBySteps, class... Inputs, class... Outputs>
-struct Digest<Schedule, NumbersBySteps, List<Inputs...>, List<Outputs...>> {
+template <class Schedule, bool NumbersBySteps, class... Read, class... Written>
+struct Digest<Schedule, NumbersBySteps, List<Read...>, List<Written...>> {
   static LAYOUTBENCH_DEVICE void run(const u64* words) {
     Schedule::for_each_visit(words, [](const auto& visit) LAYOUTBENCH_INLINED { digest(visit); });
   }
@@ -20,12 +24,17 @@ struct Digest<Schedule, NumbersBySteps, List<Inputs...>, List<Outputs...>> {
  private:
   template <class Visit>
   static LAYOUTBENCH_DEVICE void digest(const Visit& visit) {
-    [[maybe_unused]] const Loads<Inputs...> loads(visit);
     u32 digests[Visit::records] = {};
     u32 zero = 0;
-    ((zero |= absorb<Inputs>(visit, loads, digests)), ...);
-    (emit<Outputs>(visit, digests, zero), ...);
-    if constexpr (sizeof...(Outputs) == 0) publish(visit, zero + checksum(visit, digests));
+    ((zero |= absorb(Read{}, visit, digests)), ...);
+    if constexpr (sizeof...(Written) == 0) {
+      publish(visit, zero + checksum(visit, digests));  // it is linear, so lanes that share a record add up
+    } else {
+      LAYOUTBENCH_UNROLL
+      for (u32 apart = 1; apart < Visit::record_lanes && sizeof...(Read) > 0; apart *= 2)
+        digests[0] += __shfl_xor_sync(kWholeWarp, digests[0] + zero, apart);
+      (emit(Written{}, visit, digests, zero), ...);
+    }
   }
 
   template <class Visit>
@@ -33,17 +42,32 @@ struct Digest<Schedule, NumbersBySteps, List<Inputs...>, List<Outputs...>> {
     return static_cast<u32>(NumbersBySteps ? visit.step(r) : visit.record_number(r));
   }
 
-  template <class Input, class Visit>
-  static LAYOUTBENCH_DEVICE u32 absorb(const Visit& visit, const Loads<Inputs...>& loads, u32* digests) {
-    return Input::read(visit, loads, [&](u32 r, u32 scalar, Type, u64 bits) LAYOUTBENCH_INLINED {
-      digests[r] += digest_of(Input::array, scalar, bits);
+  template <class Section, class... Inputs, class Visit>
+  static LAYOUTBENCH_DEVICE u32 absorb(Part<Section, Inputs...>, const Visit& visit, u32* digests) {
+    u32 zero = 0;
+    Section::template for_each_piece<Inputs...>(
+        visit, [&](const Visit& piece, const auto& loads) LAYOUTBENCH_INLINED {
+          const auto take = [&](u32 array, u32 r, u32 scalar, Type, u64 bits) LAYOUTBENCH_INLINED {
+            digests[r] += digest_of(array, Section::number(piece, scalar), bits);
+          };
+          ((zero |= Inputs::read(piece, loads, take)), ...);
+        });
+    return zero;
+  }
+
+  template <class Section, class... Outputs, class Visit>
+  static LAYOUTBENCH_DEVICE void emit(Part<Section, Outputs...>, const Visit& visit, const u32* digests,
+                                      u32 zero) {
+    Section::for_each_piece(visit, [&](const Visit& piece, const auto&) LAYOUTBENCH_INLINED {
+      (emit_piece<Section, Outputs>(piece, digests, zero), ...);
     });
   }
 
-  template <class Output, class Visit>
-  static LAYOUTBENCH_DEVICE void emit(const Visit& visit, const u32* digests, u32 zero) {
+  template <class Section, class Output, class Visit>
+  static LAYOUTBENCH_DEVICE void emit_piece(const Visit& visit, const u32* digests, u32 zero) {
     Output::write(visit, zero, [&](u32 r, u32 scalar, Type type) LAYOUTBENCH_INLINED {
-      return generated_value(type, digests[r] + Output::array, number(visit, r), scalar);
+      return generated_value(type, digests[r] + Output::array, number(visit, r),
+                             Section::number(visit, scalar));
     });
   }
 

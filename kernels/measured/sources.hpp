@@ -57,4 +57,20 @@ struct Indexed {
   }
 };
 
+// The records that a row of an index array gives. They are located one by one, in the loop of `Neighbours`.
+// Its words: the array's address, and the bytes from row to row and from neighbour to neighbour.
+template <u32 Word, class Table, u32 EntryBytes>
+struct Listed {
+  template <class Visit, class Index>
+  static LAYOUTBENCH_DEVICE void locate(const Visit&, u32, Index*) {}
+
+  template <class Visit, class Index>
+  static LAYOUTBENCH_DEVICE void locate(const Visit& visit, u32 r, u32 neighbour, Index* to) {
+    Words<EntryBytes> entry;
+    const u64* const words = visit.words + Word;
+    load_unit<EntryBytes>(entry, 0, words[0] + visit.step(r) * words[1] + neighbour * words[2], visit.has(r));
+    Table::locate(visit.words, static_cast<Index>(entry.get(0, EntryBytes)), to);
+  }
+};
+
 }  // namespace layoutbench

@@ -10,8 +10,10 @@
 // Stride.
 namespace layoutbench {
 
-// `Method` moves the plane, except on the paths that it cannot take, where `Lone` does.
-template <u32 FirstWord, u32 SlotBytes, u32 Offset, u32 Stride, class Lone, class Method = Lone>
+// `Method` moves the plane, except on the paths that it cannot take, where `Lone` does. `Step` is the
+// bytes from one piece of a long record to the next. The image may leave out the start of a slot, and so
+// `Offset` may be negative.
+template <u32 FirstWord, u32 SlotBytes, class Step, i32 Offset, u32 Stride, class Lone, class Method = Lone>
 struct Plane {
   template <class Stream, class Visit>
   static LAYOUTBENCH_DEVICE auto slots(const Visit& visit,
@@ -20,11 +22,12 @@ struct Plane {
     const u64* const plane = visit.words + FirstWord;
     Slots<Visit, Offset, Stride, Stream::template first_own<Visit>, Stream::template end_own<Visit>> found{
         visit};
-    found.run = *plane + u64{Visit::warp_step()} * SlotBytes;
+    const Address start = *plane + visit.piece * static_cast<u64>(resolve<u64>(Step{}, visit.words));
+    found.run = start + u64{Visit::warp_step()} * SlotBytes;
     LAYOUTBENCH_UNROLL
     for (u32 r = 0; r < Visit::records; ++r)
       found.address[r] =
-          *plane + Map::offset(plane, at.base[r], SlotBytes) + Map::offset(plane, at.further[r], SlotBytes);
+          start + Map::offset(plane, at.base[r], SlotBytes) + Map::offset(plane, at.further[r], SlotBytes);
     return found;
   }
 
@@ -82,6 +85,7 @@ struct Stream<Array, Source, TheMap, IsEven, TheHint, ImageBytes, List<Planes...
   using Hint = TheHint;
   using Image = Words<ImageBytes>;
   static constexpr u32 array = Array;
+  static constexpr u32 source = Source;
 
   // The records that it loads itself.
   template <class Visit>
@@ -123,8 +127,8 @@ struct Stream<Array, Source, TheMap, IsEven, TheHint, ImageBytes, List<Planes...
     (Planes::template arrange<Visit>(image), ...);
   }
 
-  // Calls `take(r, scalar, type, bits)` for each scalar of each of the thread's records. Returns a zero that
-  // depends on the padding: the kernel must use it, or ptxas narrows the loads that cover padding.
+  // Calls `take(array, r, scalar, type, bits)` for each scalar of each of the thread's records. Returns a
+  // zero that depends on the padding: the kernel must use it, or ptxas narrows the loads that cover padding.
   template <class Visit, class Loads, class Take>
   static LAYOUTBENCH_DEVICE u32 read(const Visit& visit, const Loads& loads, Take take) {
     const Image* const own = &loads.template image<Stream>();
@@ -134,10 +138,10 @@ struct Stream<Array, Source, TheMap, IsEven, TheHint, ImageBytes, List<Planes...
     LAYOUTBENCH_UNROLL
     for (u32 r = 0; r < Visit::records; ++r) {
       if (static_cast<i32>(r) >= static_cast<i32>(first_own<Visit>) && r < end_own<Visit>) {
-        (take(r, Number, T, own->get(Offset + r * Stride, bytes_of(T))), ...);
+        (take(Array, r, Number, T, own->get(Offset + r * Stride, bytes_of(T))), ...);
         ((padding ^= own->word[(Pad + r * PadStride) / 4]), ...);
       } else {
-        (take(r, Number, T, other->get(Offset + (r + Reused::ahead) * Stride, bytes_of(T))), ...);
+        (take(Array, r, Number, T, other->get(Offset + (r + Reused::ahead) * Stride, bytes_of(T))), ...);
       }
     }
     return padding & static_cast<u32>(visit.words[kZeroWord]);
@@ -165,9 +169,19 @@ struct Loaded {
 // The images of a kernel's inputs. Every load starts before any is waited for, so a thread waits once.
 template <class... Streams>
 struct Loads : Loaded<Streams>... {
+  Loads() = default;
   template <class Visit>
-  LAYOUTBENCH_DEVICE explicit Loads([[maybe_unused]] const Visit& visit) {
+  LAYOUTBENCH_DEVICE explicit Loads(const Visit& visit) {
+    fetch(visit);
+    arrange<Visit>();
+  }
+
+  template <class Visit>
+  LAYOUTBENCH_DEVICE void fetch([[maybe_unused]] const Visit& visit) {
     (Streams::fetch(visit, Loaded<Streams>::held), ...);
+  }
+  template <class Visit>
+  LAYOUTBENCH_DEVICE void arrange() {
     (Streams::template arrange<Visit>(Loaded<Streams>::held), ...);
   }
 

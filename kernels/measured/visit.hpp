@@ -33,9 +33,11 @@ struct Visit {
   static constexpr bool is_box = is_whole && Schedule::test == WholeTest::by_box;
   static constexpr u32 records = path == Path::one_by_one ? 1 : Schedule::records;
   static constexpr u32 adjacent = is_whole ? Schedule::adjacent : 1;
+  static constexpr u32 record_lanes = Schedule::record_lanes;
 
   const u64* words;
-  Index first;  // the step of record 0
+  Index first;    // the step of record 0
+  u32 piece = 0;  // of a section of a long record; see loops.hpp
   bool active[records];
   Index at[kCommonSources + Schedule::sources][records][kMostDimensions] = {};
 
@@ -79,14 +81,16 @@ struct Visit {
   }
 };
 
-// A whole warp takes the path with no predicates, and any other warp takes the path `Rest`.
-template <class IndexType, u32 Threads, u32 Records, u32 Adjacent, WholeTest Test, Path Rest, u32 StageBytes,
-          class Walk, class... Sources>
+// A whole warp takes the path with no predicates, and any other warp takes the path `Rest`. With
+// 32 `RecordLanes`, all lanes of a warp take the same record, and one only.
+template <class IndexType, u32 Threads, u32 Records, u32 Adjacent, u32 RecordLanes, WholeTest Test, Path Rest,
+          u32 StageBytes, class Walk, class... Sources>
 struct Schedule {
   using Index = IndexType;
   using Domain = Walk;
   static constexpr u32 records = Records;
   static constexpr u32 adjacent = Adjacent;
+  static constexpr u32 record_lanes = RecordLanes;
   static constexpr WholeTest test = Test;
   static constexpr u32 stage_bytes = StageBytes;
   static constexpr u32 sources = sizeof...(Sources);
@@ -115,6 +119,7 @@ struct Schedule {
     __builtin_assume(thread < Threads);
     const u32 warp_thread = thread / kWarpLanes * kWarpLanes;
     const Index block = blockIdx.x;
+    if (RecordLanes > 1) return block * (Threads / RecordLanes) + thread / RecordLanes;
     if (lane_steps == 0) return (block * Threads + warp_thread) * Records;
     const u32 groups = Records / lane_steps;
     return (block * (Threads * groups) + (thread + warp_thread * (groups - 1))) * lane_steps;

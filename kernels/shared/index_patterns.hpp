@@ -11,9 +11,16 @@ enum class Pattern : u64 { sequential, every, wrap, random, clustered, sorted, f
 struct IndexPattern {
   Pattern pattern;
   u64 k;
-  u64 accesses;
-  u64 table;  // records to choose from
+  u64 accesses;  // counting each neighbour: that of number k of row i is access i x neighbours + k
+  u64 table;     // records to choose from
   u64 seed;
+  u64 neighbours = 1;
+  u64 is_by_column = 0;  // the index array holds every row's first neighbour, then every row's second
+
+  // Where the index array holds a row's neighbour.
+  LAYOUTBENCH_FUNCTION u64 entry(u64 row, u64 neighbour) const {
+    return is_by_column != 0 ? neighbour * (accesses / neighbours) + row : row * neighbours + neighbour;
+  }
 };
 
 LAYOUTBENCH_FUNCTION constexpr u64 hash(u64 seed, u64 position) {

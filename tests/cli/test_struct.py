@@ -171,7 +171,7 @@ def test_fields_are_named_as_release_0_1_names_them(layoutbench, typed, named):
             "S<int>",
             ["virtual function", "'step'"],
         ),
-        ("struct S { float big[1000000000]; };", "S", ["1024", "'big'"]),
+        ("struct S { float big[1000000000]; };", "S", ["4096", "'big'"]),
         ("struct S { int& alias; };", "S", ["'alias'", "int &"]),
         ("namespace n { struct Particle { int a; }; }", "Particle", ["no such struct", "n::Particle"]),
         ("struct S { int a; };", "S; int x", ["not a type's name"]),

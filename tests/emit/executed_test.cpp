@@ -137,13 +137,17 @@ TEST(Conversions, AreRightForAnyStructLaunchAndAlignment) {
   struct Case {
     const char* record;
     std::uint64_t bytes, count;
+    const char* layout = "limbs";
   };
-  for (const auto& [text, bytes, count] :
-       {Case{"u8x3", 3, 1100}, {"f32x7", 28, 1601}, {"f64x8", 64, 300}, {"f64x95", 760, 40}}) {
+  for (const auto& [text, bytes, count, name] : {Case{"u8x3", 3, 1100},
+                                                 {"f32x7", 28, 1601},
+                                                 {"f64x8", 64, 300},
+                                                 {"f64x95", 760, 40},
+                                                 {"k:u16[2048],v:u16[2048]", 8192, 3, "fields"}}) {
     SCOPED_TRACE(text);
-    const std::string ptx = jit::compile_ptx({header_for(text, "limbs", {count}) + kConvert}, 90);
+    const std::string ptx = jit::compile_ptx({header_for(text, name, {count}) + kConvert}, 90);
     const spec::Record record = spec::parse_record(text);
-    const spec::Layout layout = spec::parse_layout("limbs").build(record, {count});
+    const spec::Layout layout = spec::parse_layout(name).build(record, {count});
     for (const auto& [skip, blocks, threads] :
          {std::tuple(0UL, 2U, gpu::Dim3(256)), {1, 3, gpu::Dim3(7)}, {0, 1, gpu::Dim3(16, 3)}}) {
       Bytes structs = numbered_bytes((skip + count) * bytes), data(layout.bytes), expected(data.size());

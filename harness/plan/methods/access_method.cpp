@@ -60,7 +60,7 @@ std::vector<Access> units_of(std::uint32_t slot_bytes, std::uint32_t unit, Type 
 }
 
 bool is_worth_sharing(const PlaneAccess& plane, const PlaneFacts& facts) {
-  return facts.is_whole() && plane.accesses.size() > 1 && plane.slot_bytes <= kLargestSharedSlot;
+  return facts.is_whole() && plane.accesses.size() > 1 && plane.slot_bytes <= kMostHeldBytes;
 }
 
 std::optional<Access> shared_addend(const spec::Record& record, const spec::Layout& layout,

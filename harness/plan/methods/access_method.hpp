@@ -10,8 +10,6 @@
 // add its line to the table in plan/method.cpp.
 namespace layoutbench::plan {
 
-inline constexpr std::uint32_t kLargestSharedSlot = 1024;  // beyond it, a slot no longer fits in registers
-
 enum class SlotByte : std::uint8_t { padding, wanted, unwanted };
 
 // What a method needs to know to decide how to move a plane.

@@ -19,8 +19,7 @@ class BulkAccess final : public AccessMethod {
              .least_architecture = 90}) {}
 
   bool take_over(PlaneAccess& plane, const PlaneFacts& facts) const override {
-    if (!plane.is_run || !facts.is_whole() || facts.adds() || plane.slot_bytes > kLargestSharedSlot)
-      return false;
+    if (!plane.is_run || !facts.is_whole() || facts.adds() || plane.slot_bytes > kMostHeldBytes) return false;
     plane.accesses = units_of(plane.slot_bytes, widest_unit(plane.slot_bytes));
     return true;
   }

@@ -8,7 +8,8 @@ class DirectAccess final : public AccessMethod {
       : AccessMethod({.name = "direct",
                       .help = "each lane moves its own record, in the widest aligned accesses",
                       .view_form = "Direct",
-                      .cooperates = false}) {}
+                      .cooperates = false,
+                      .takes_long_records = true}) {}
 };
 
 template const AccessMethod& instance<DirectAccess>();

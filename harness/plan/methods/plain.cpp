@@ -15,7 +15,8 @@ class PlainAccess final : public AccessMethod {
              .view_form = "Direct",
              .is_tuned = false,
              .is_baseline = true,
-             .cooperates = false}) {}
+             .cooperates = false,
+             .takes_long_records = true}) {}
 
   bool take_over(PlaneAccess& plane, const PlaneFacts& facts) const override {
     plane.accesses = cover(facts.slot, std::min(facts.alignment, facts.layout.type_alignments[plane.plane]));

@@ -33,7 +33,8 @@ WideAccess::WideAccess()
           {.name = "wide",
            .help = "each lane moves several adjacent records, so that narrow planes move 16 bytes at a time",
            .header = "measured/methods/wide.hpp",
-           .takes_masks = false}) {}
+           .takes_masks = false,
+           .takes_long_records = true}) {}
 
 std::uint32_t WideAccess::most_adjacent(const Array& array, const spec::Selection& chosen, const Walk& walk,
                                         std::uint32_t records) {
@@ -62,6 +63,8 @@ bool WideAccess::prepare(Plan& plan) const {
   if (pass.walk.is_ragged()) return false;
   std::uint32_t adjacent = plan.launch.records_per_thread;
   for (const Array& array : plan.variant->arrays) {
+    // It moves whole slots, and a piece of a long record is sure to hold only slots of one scalar whole.
+    if (plan.has_long_records && array.layout->planes.size() < array.reads.size()) return false;
     adjacent = most_adjacent(array, array.reads, pass.walk, adjacent);
     adjacent = most_adjacent(array, array.writes, pass.walk, adjacent);
   }

@@ -31,7 +31,7 @@ class WordsAccess final : public AccessMethod {
   // The answer depends on nothing that differs between the load and the store.
   bool take_over(PlaneAccess& plane, const PlaneFacts& facts) const override {
     const auto is_wanted = [](SlotByte byte) { return byte == SlotByte::wanted; };
-    if (facts.plan == nullptr || plane.slot_bytes > kLargestSharedSlot ||
+    if (facts.plan == nullptr || plane.slot_bytes > kMostHeldBytes ||
         !std::all_of(facts.slot.begin(), facts.slot.end(), is_wanted))
       return false;
     const Array& in = facts.plan->variant->arrays[0];

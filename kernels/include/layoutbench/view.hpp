@@ -41,6 +41,10 @@ class View<Description, Map, Use, Base, List<Index...>> : public Base {
   using Generic = View;  ///< for a derived class's `using Generic::Generic;`
   using Members = Description;
   using Record = typename Members::Record;
+  /// Internal: the arguments, for the conversion kernels.
+  struct Internals : Use {
+    using Layout = Map;
+  };
 
   using Base::Base;
   LAYOUTBENCH_FUNCTION View(const Base& array) : Base(array) {}

@@ -8,7 +8,7 @@
 namespace layoutbench {
 
 // Where a plane's slots are, for one visit. Only records `First` to `End` - 1 need loading.
-template <class TheVisit, u32 Offset, u32 Stride, u32 First = 0, u32 End = TheVisit::records>
+template <class TheVisit, i32 Offset, u32 Stride, u32 First = 0, u32 End = TheVisit::records>
 struct Slots {
   using Visit = TheVisit;
   static constexpr u32 records = Visit::records;

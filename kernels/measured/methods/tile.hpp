@@ -49,11 +49,11 @@ struct TileCopy {
   static LAYOUTBENCH_DEVICE void fill(const Visit& visit) {
     Packed packed[Visit::records];
     u32 used[Visit::records] = {};
-    const u32 zero =
-        Input::read(visit, Loads<Input>(visit), [&](u32 r, u32, Type type, u64 bits) LAYOUTBENCH_INLINED {
-          packed[r].set(used[r], bytes_of(type), bits);
-          used[r] += bytes_of(type);
-        });
+    const u32 zero = Input::read(visit, Loads<Input>(visit),
+                                 [&](u32, u32 r, u32, Type type, u64 bits) LAYOUTBENCH_INLINED {
+                                   packed[r].set(used[r], bytes_of(type), bits);
+                                   used[r] += bytes_of(type);
+                                 });
     packed[0].word[0] ^= zero;
     u32* const first = From::first_place(visit);
     LAYOUTBENCH_UNROLL

@@ -173,6 +173,13 @@ class Array<Map, List<Index...>> : protected detail::ArrayWords<Map> {
   /// Internal: the harness's way in, for words that it has worked out and checked itself.
   LAYOUTBENCH_FUNCTION explicit Array(const State& words) : State(words) {}
 
+  /// Internal. Records that share a slot may be read, as in a sliding window, so only a store is refused.
+  LAYOUTBENCH_FUNCTION void expect_own_slots() const {
+    if constexpr (Map::checks_overlap)
+      detail::expect(!overlaps_,
+                     "at these extents the fixed strides overlap, so a store would hit other records");
+  }
+
  protected:
   /// For a derived class: a record's slot, and its address in a plane that is chosen at run time.
   using Slot = typename detail::SlotType<Facts::is_pitched>::type;
@@ -197,13 +204,6 @@ class Array<Map, List<Index...>> : protected detail::ArrayWords<Map> {
   using State::pitch_;
   using State::stride_;
   u64 bytes_ = 0;
-
-  // Records that share a slot may be read, as in a sliding window, so only a store is refused.
-  LAYOUTBENCH_FUNCTION void expect_own_slots() const {
-    if constexpr (Map::checks_overlap)
-      detail::expect(!overlaps_,
-                     "at these extents the fixed strides overlap, so a store would hit other records");
-  }
 
  private:
   template <u32 Plane>

@@ -91,14 +91,54 @@ class Conversion {
   }
 };
 
-// Copied whole, it moves in accesses as wide as its alignment.
+// Unused here, but programs may name it. Copied whole, it moves in accesses as wide as its alignment.
 template <class Struct>
 struct alignas(Struct) BytesOf {
   unsigned char byte[sizeof(Struct)];
 };
 
-// Past this size, 32 structs do not fit the tile, and each lane moves its own.
+// Past this size, 32 structs do not fit the tile, nor one a thread's registers.
 inline constexpr u64 kLargestStagedStruct = 752;
+
+// Copies larger structs unit by unit. Adjacent threads take adjacent units of a plane.
+template <bool IsToView, class View, class Struct>
+struct UnitConversion {
+  const View& view;
+  const Struct* structs;
+
+  template <class Hint, class... Moves>
+  LAYOUTBENCH_DEVICE void run(Transfer<Hint, Moves...>) const {
+    (copy_parts(Moves{}), ...);
+  }
+
+ private:
+  template <u32 Plane, u32 Count, u32 Step, class Method, class... Parts>
+  LAYOUTBENCH_DEVICE void copy_parts(Move<Plane, Count, Step, Method, Parts...>) const {
+    (copy<Plane, Count, Step>(Parts{}), ...);
+  }
+
+  template <u32 Plane, u32 Count, u32 Step, u32 Place, u32 Offset, u32 Bytes>
+  LAYOUTBENCH_DEVICE void copy(Part<Place, Offset, Bytes>) const {
+    using Map = typename View::Internals::Layout;
+    constexpr u32 unit = widest_unit(Map::planes[Facts<Map>::find_plane(Plane).group].unit | Place | Offset |
+                                     Bytes | Step | alignof(Struct));
+    constexpr u32 units = Bytes / unit;
+    LAYOUTBENCH_UNROLL_BY(1)
+    for (u64 i = u64{blockIdx.x} * blockDim.x + threadIdx.x; i < view.size() * units;
+         i += u64{gridDim.x} * blockDim.x) {
+      const Position at = view.position_of_number(i / units);
+      LAYOUTBENCH_UNROLL_BY(1)
+      for (u32 p = 0; p < Count; ++p) {
+        const Address in_view =
+            view.template address<Plane, (Count > 1 ? 1 : 0)>(at, p) + Place + i % units * unit;
+        const Address in_struct = address_of(structs + i / units) + Offset + p * Step + i % units * unit;
+        Words<unit> words;
+        load_unit<unit>(words, 0, IsToView ? in_struct : in_view);
+        store_unit<unit>(IsToView ? in_view : in_struct, words, 0);
+      }
+    }
+  }
+};
 
 template <class Struct, class View>
 LAYOUTBENCH_DEVICE void from_structs(const View& view, const Struct* structs) {
@@ -106,11 +146,8 @@ LAYOUTBENCH_DEVICE void from_structs(const View& view, const Struct* structs) {
   if constexpr (sizeof(Struct) <= kLargestStagedStruct) {
     Conversion<View, Struct>::from_structs(view, structs);
   } else {
-    for (u64 n = u64{blockIdx.x} * blockDim.x + threadIdx.x; n < view.size();
-         n += u64{gridDim.x} * blockDim.x) {
-      const auto bytes = reinterpret_cast<const BytesOf<Struct>*>(structs)[n];
-      view.store(n, View::Members::from_bytes(&bytes));
-    }
+    view.expect_own_slots();
+    UnitConversion<true, View, Struct>{view, structs}.run(typename View::Internals::Stores{});
   }
 }
 
@@ -120,12 +157,7 @@ LAYOUTBENCH_DEVICE void to_structs(const View& view, Struct* structs) {
   if constexpr (sizeof(Struct) <= kLargestStagedStruct) {
     Conversion<View, Struct>::to_structs(view, structs);
   } else {
-    for (u64 n = u64{blockIdx.x} * blockDim.x + threadIdx.x; n < view.size();
-         n += u64{gridDim.x} * blockDim.x) {
-      BytesOf<Struct> bytes{};
-      View::Members::to_bytes(view.load(n), &bytes);
-      reinterpret_cast<BytesOf<Struct>*>(structs)[n] = bytes;
-    }
+    UnitConversion<false, View, Struct>{view, structs}.run(typename View::Internals::Loads{});
   }
 }
 

@@ -8,8 +8,21 @@ namespace layoutbench::record_view {
 
 namespace detail {  // Internal: it may change in any version.
 
+// Past what registers can hold, a record is in local memory anyway, and unrolling would take minutes.
+inline constexpr u32 kMostUnrolledBytes = 1024;
+// The turns to unroll of a loop that moves `Bytes` in each.
+template <u32 Turns, u32 Bytes>
+inline constexpr u32 kUnrolled = Turns* Bytes <= kMostUnrolledBytes || Turns < 8 ? Turns : 8;
+
 LAYOUTBENCH_FUNCTION void copy_at(void* to, u64 to_offset, const void* from, u64 from_offset, u64 bytes) {
-  copy_bytes(static_cast<char*>(to) + to_offset, static_cast<const char*>(from) + from_offset, bytes);
+  char* const target = static_cast<char*>(to) + to_offset;
+  const char* const source = static_cast<const char*>(from) + from_offset;
+  u64 done = 0;
+  if (bytes > kMostUnrolledBytes) {
+    LAYOUTBENCH_UNROLL_BY(1)
+    for (; done + 16 <= bytes; done += 16) copy_bytes(target + done, source + done, 16);
+  }
+  copy_bytes(target + done, source + done, bytes - done);
 }
 
 // Some records of one thread: where they are, and their bytes as C structs.
@@ -56,13 +69,13 @@ struct Direct<SlotBytes, Units<Place, Width, Count>...> {
  private:
   template <class Hint, u32 First, u32 Bytes, u32 Times>
   static LAYOUTBENCH_FUNCTION void load_run(Slot& to, Address from, bool active) {
-    LAYOUTBENCH_UNROLL
+    LAYOUTBENCH_UNROLL_BY((detail::kUnrolled<Times, Bytes>))
     for (u32 at = First; at < First + Times * Bytes; at += Bytes)
       load_unit<Bytes, Hint>(to, at, from + at, active);
   }
   template <class Hint, u32 First, u32 Bytes, u32 Times>
   static LAYOUTBENCH_FUNCTION void store_run(Address to, const Slot& from, bool active) {
-    LAYOUTBENCH_UNROLL
+    LAYOUTBENCH_UNROLL_BY((detail::kUnrolled<Times, Bytes>))
     for (u32 at = First; at < First + Times * Bytes; at += Bytes)
       store_unit<Bytes, Hint>(to + at, from, at, active);
   }
@@ -93,7 +106,7 @@ struct Move<Plane, Count, Step, Method, Part<Place, Offset, Bytes>...> {
   template <class Hint, class Array, class Batch>
   static LAYOUTBENCH_FUNCTION void fetch(const Array& array, const Batch& batch,
                                          InFlight<Batch::records>& to) {
-    LAYOUTBENCH_UNROLL
+    LAYOUTBENCH_UNROLL_BY((detail::kUnrolled<Count, Step> * Batch::records))
     for (u32 n = 0; n < Count * Batch::records; ++n) {
       const u32 p = n / Batch::records, r = n % Batch::records;
       Method::template fetch<Hint>(to.slots[p][r], address(array, batch.at[r], p), batch.active[r]);
@@ -102,7 +115,7 @@ struct Move<Plane, Count, Step, Method, Part<Place, Offset, Bytes>...> {
 
   template <class Batch>
   static LAYOUTBENCH_FUNCTION void take(Batch& batch, InFlight<Batch::records>& from) {
-    LAYOUTBENCH_UNROLL
+    LAYOUTBENCH_UNROLL_BY((detail::kUnrolled<Count, Step> * Batch::records))
     for (u32 n = 0; n < Count * Batch::records; ++n) {
       const u32 p = n / Batch::records, r = n % Batch::records;
       const auto slot = Method::take(from.slots[p][r], batch.stage);
@@ -112,7 +125,7 @@ struct Move<Plane, Count, Step, Method, Part<Place, Offset, Bytes>...> {
 
   template <class Hint, class Array, class Batch>
   static LAYOUTBENCH_FUNCTION void store(const Array& array, const Batch& batch) {
-    LAYOUTBENCH_UNROLL
+    LAYOUTBENCH_UNROLL_BY((detail::kUnrolled<Count, Step> * Batch::records))
     for (u32 n = 0; n < Count * Batch::records; ++n) {
       const u32 p = n / Batch::records, r = n % Batch::records;
       typename Method::Slot slot;
