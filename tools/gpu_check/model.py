@@ -1,4 +1,8 @@
-"""The calibrated model's errors, on the default and application suites, which calibration does not see."""
+"""The calibrated model's errors, on the default and application suites, which calibration does not see.
+
+The model is judged on the launch that tuning chose, one workload at a time. An application's one choice for
+all its kernels is not judged. A counter's error is (|load difference| + |store difference|) / counted total.
+"""
 
 from collections.abc import Iterator
 from statistics import median

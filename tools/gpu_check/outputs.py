@@ -1,4 +1,8 @@
-"""The kernels are right: by the output check, and by compute-sanitizer."""
+"""The kernels are right: by the output check, and by compute-sanitizer.
+
+All arrays share one allocation, so memcheck misses a read just past an array. The output check's guard bands
+catch such a write.
+"""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,7 @@
-"""The speed targets, each as a ratio within one run of the rivals suite."""
+"""The speed targets, each as a ratio within one run of the rivals suite.
+
+The ratios are those of tuned kernels. A padded layout's target is scaled by its useful over its stored bytes.
+"""
 
 from collections.abc import Callable, Iterator
 
