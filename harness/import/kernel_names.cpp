@@ -58,9 +58,45 @@ std::string squeezed(std::string_view source) {
   return text;
 }
 
+// The items of the list whose bracket `text` begins with.
+std::vector<std::string> list_items(std::string_view text) {
+  std::vector<std::string> items;
+  int depth = 0;
+  for (std::size_t i = 0, start = 1; i < text.size() && (i == 0 || depth > 0); ++i) {
+    depth += (std::string_view("(<[{").find(text[i]) != kNowhere ? 1 : 0) -
+             (std::string_view(")>]}").find(text[i]) != kNowhere ? 1 : 0);
+    if (depth > 1 || (depth == 1 && text[i] != ',')) continue;
+    items.emplace_back(trim(text.substr(start, i - start)));
+    start = i + 1;
+  }
+  return items;
+}
+
+// Where a bracket follows the whole word, after any template arguments.
+std::size_t find_bracket_after(std::string_view word, std::string_view text) {
+  for (std::size_t at = text.find(word); at != kNowhere; at = text.find(word, at + 1)) {
+    const std::size_t next = text.find_first_not_of(' ', at + word.size());
+    if ((at == 0 || !is_word_character(text[at - 1])) && next != kNowhere &&
+        (text[next] == '(' || text[next] == '<'))
+      return text.find('(', next);
+  }
+  return kNowhere;
+}
+
+// With -rdc, what is static gets `__nv_static_LENGTH_FILE_` in front.
+std::string without_static_prefix(const std::string& mangled) {
+  constexpr std::string_view kPrefix = "__nv_static_";
+  if (!mangled.starts_with(kPrefix)) return mangled;
+  char* end = nullptr;
+  const std::size_t length = std::strtoul(mangled.c_str() + kPrefix.size(), &end, 10);
+  const std::size_t start = end - mangled.c_str() + std::min(length, mangled.size()) + 2;
+  return start < mangled.size() ? mangled.substr(start) : mangled;
+}
+
 }  // namespace
 
-std::string readable_symbol(const std::string& mangled) {
+std::string readable_symbol(const std::string& symbol) {
+  std::string mangled = without_static_prefix(symbol);
   if (!mangled.starts_with("_Z")) return mangled;
   const std::unique_ptr<char, void (*)(void*)> demangled(
       abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr), std::free);
@@ -76,6 +112,33 @@ std::string kernel_name(const std::string& mangled) {
   const std::string symbol = readable_symbol(mangled);
   const std::string_view name = without_last_list(symbol, '(', ')');
   return std::string(name.substr(name.starts_with("void ") ? 5 : 0));
+}
+
+std::vector<std::string> parameter_types(const std::string& mangled) {
+  const std::string symbol = readable_symbol(mangled);
+  return list_items(std::string_view(symbol).substr(without_last_list(symbol, '(', ')').size()));
+}
+
+std::vector<std::string> parameter_names(const std::string& mangled, std::string_view source) {
+  const std::string whole = kernel_name(mangled), text = squeezed(source);
+  const std::string_view name = without_last_list(whole, '<', '>');
+  const std::size_t bracket = find_bracket_after(name.substr(name.rfind(':') + 1), text);
+  if (bracket == kNowhere) return {};
+  std::vector<std::string> names = list_items(std::string_view(text).substr(bracket));
+  for (std::string& item : names) {
+    const std::string_view declared = trim(std::string_view(item).substr(0, item.find_first_of("=[")));
+    std::size_t start = declared.size();
+    while (start > 0 && is_word_character(declared[start - 1])) --start;
+    item = start == 0 ? "" : std::string(declared.substr(start));
+  }
+  return names;
+}
+
+bool may_have_main(std::string_view source) {
+  const std::string text = squeezed(source);
+  const auto has = [&](const char* part) { return text.find(part) != kNowhere; };
+  return find_bracket_after("main", text) != kNowhere ||
+         (has("#include") && (has(".cu\"") || has(".cpp\"") || has(".c\"")));
 }
 
 std::string variable_name(const std::string& mangled) {

@@ -8,10 +8,17 @@
 namespace layoutbench::importer {
 
 // Demangled, and without what differs from one compilation to the next: `void scale<float, 4>(float*)`.
-std::string readable_symbol(const std::string& mangled);
+std::string readable_symbol(const std::string& symbol);
 
 // A kernel's name with no return type and no parameters: `physics::scale<float, 4>`.
 std::string kernel_name(const std::string& mangled);
+
+// Its parameters' types, as its symbol spells them: `float const*`. None for an `extern "C"` kernel.
+std::vector<std::string> parameter_types(const std::string& mangled);
+// Its parameters' names, by the text of the first declaration of it in `source`. Empty ones have no name.
+std::vector<std::string> parameter_names(const std::string& mangled, std::string_view source);
+// Whether the text defines `main`, or includes a source file that may.
+bool may_have_main(std::string_view source);
 
 // A variable's name. One inside a function loses that function: `tile`.
 std::string variable_name(const std::string& mangled);

@@ -44,12 +44,6 @@ bool has_flag(const CompilerFlags& flags, std::initializer_list<std::string_view
   });
 }
 
-std::string replaced(std::string text, std::string_view old, std::string_view replacement) {
-  for (std::size_t at = text.find(old); at != std::string::npos; at = text.find(old, at + replacement.size()))
-    text.replace(at, old.size(), replacement);
-  return text;
-}
-
 int oldest_architecture(const std::string& nvcc) {
   std::istringstream listed(replaced(run_tool({nvcc, "--list-gpu-arch"}).output, "compute_", ""));
   int oldest = 0;
@@ -75,23 +69,13 @@ std::string include_line(const std::filesystem::path& file) {
   return "#include \"" + path + "\"\n";
 }
 
-Compilation compile_to_ptx(const std::string& source, const CompilerFlags& flags, int architecture,
-                           DebugInfo debug_info) {
+NvccRun run_nvcc(const std::vector<std::string>& words, const CompilerFlags& flags, int architecture) {
   const auto nvcc = find_tool("nvcc");
   if (!nvcc) refuse("nvcc was not found: put it on PATH, set CUDA_HOME to its toolkit, or give a .ptx file");
   const ScratchFolder scratch;
-  const std::string input = scratch.file("source.cu"), output = scratch.file("source.ptx");
-  std::string text;
-  for (const std::string& header : flags.pre_includes) {
-    if (header.find_first_of("\"\n\r") != std::string::npos) refuse("{} is no header's name", quote(header));
-    text += "#include \"" + header + "\"\n";
-  }
-  write_file(input, text + source);
   write_file(scratch.file("flags"), preprocessor_response(flags));
-
-  std::vector<std::string> command{
-      *nvcc, "--ptx", input, "-o", output, "-Xcompiler", "@" + scratch.file("flags")};
-  command.emplace_back(debug_info == DebugInfo::lines ? "-lineinfo" : "-G");
+  std::vector<std::string> command{*nvcc, "-Xcompiler", "@" + scratch.file("flags")};
+  command.insert(command.end(), words.begin(), words.end());
   const bool names_architecture =
       has_flag(flags, {"-arch", "--gpu-architecture", "-gencode", "--generate-code"});
   if (!names_architecture) command.push_back(fmt::format("-arch=compute_{}", architecture));
@@ -106,20 +90,54 @@ Compilation compile_to_ptx(const std::string& source, const CompilerFlags& flags
   if (!run.succeeded && !names_architecture &&
       run.output.find("Unsupported gpu architecture") != std::string::npos) {
     if (const int oldest = oldest_architecture(*nvcc); architecture < oldest) {
-      Compilation newer = compile_to_ptx(source, flags, oldest, debug_info);
+      NvccRun newer = run_nvcc(words, flags, oldest);
       newer.messages.insert(
           0, fmt::format("This nvcc has dropped sm_{}, so it compiled for sm_{}.\n", architecture, oldest));
       return newer;
     }
   }
-  Compilation compiled;
-  compiled.messages = trim(replaced(run.output, input, kOwnSourceName));
-  if (run.succeeded) {
-    if (!std::filesystem::exists(output))
-      refuse("nvcc wrote no PTX: leave out the flag that asks it for something else");
-    compiled.ptx = read_file(output);
+  return {run.succeeded, run.output};
+}
+
+NvccRun compile_text(const std::string& source, const std::string& input, std::vector<std::string> words,
+                     const CompilerFlags& flags, int architecture) {
+  std::string text;
+  for (const std::string& header : flags.pre_includes) {
+    if (header.find_first_of("\"\n\r") != std::string::npos) refuse("{} is no header's name", quote(header));
+    text += "#include \"" + header + "\"\n";
   }
-  return compiled;
+  write_file(input, text + source);
+  words.push_back(input);
+  NvccRun run = run_nvcc(words, flags, architecture);
+  run.messages = trim(replaced(run.messages, input, kOwnSourceName));
+  return run;
+}
+
+Compilation compile_to_ptx(const std::string& source, const CompilerFlags& flags, int architecture,
+                           DebugInfo debug_info) {
+  const ScratchFolder scratch;
+  const std::string output = scratch.file("source.ptx");
+  const NvccRun run = compile_text(
+      source, scratch.file("source.cu"),
+      {"--ptx", "-o", output, debug_info == DebugInfo::lines ? "-lineinfo" : "-G"}, flags, architecture);
+  if (!run.succeeded) return {.messages = run.messages};
+  if (!std::filesystem::exists(output))
+    refuse("nvcc wrote no PTX: leave out the flag that asks it for something else");
+  return {read_file(output), run.messages};
+}
+
+std::string users_messages(const std::string& messages, const std::filesystem::path& path) {
+  const std::string own(kOwnSourceName);
+  std::string text;
+  for (std::size_t start = 0, end = 0; start < messages.size(); start = end + 1) {
+    end = std::min(messages.find('\n', start), messages.size());
+    std::string line = messages.substr(start, end - start);
+    if (line.find("from " + own) != std::string::npos) continue;
+    if (const std::size_t at = line.find(own); at != std::string::npos)
+      line.replace(at, own.size(), path.string());
+    text += line + "\n";
+  }
+  return std::string(trim(text));
 }
 
 std::string ptxas_target(const std::string& ptx_target, int architecture) {
@@ -147,6 +165,7 @@ std::optional<MachineCode> assemble(const std::string& ptx, const std::string& k
     if (flag.find('=') == std::string::npos && i + 1 < flags.others.size())
       command.push_back(flags.others[i + 1]);
   }
+  if (has_flag(flags, {"-rdc", "--relocatable-device-code"})) command.emplace_back("--compile-only");
   const ToolRun run = run_tool(command);
   if (!run.succeeded) return std::nullopt;
   return MachineCode{read_file(scratch.file("kernel.cubin")), reported(run.output, " registers"),

@@ -26,7 +26,19 @@ inline constexpr std::string_view kOwnSourceName = "<layoutbench>";
 // The line of source that includes `file`, wherever that source lies.
 std::string include_line(const std::filesystem::path& file);
 
+// The compiler's messages, less those about that line.
+std::string users_messages(const std::string& messages, const std::filesystem::path& path);
+
+struct NvccRun {
+  bool succeeded = false;
+  std::string messages;
+};
+
 // Refuses if there is no nvcc. An architecture that it has dropped gives way to its oldest, with a message.
+NvccRun run_nvcc(const std::vector<std::string>& words, const CompilerFlags& flags, int architecture);
+// The same for `source`, which it writes to the file `input`.
+NvccRun compile_text(const std::string& source, const std::string& input, std::vector<std::string> words,
+                     const CompilerFlags& flags, int architecture);
 Compilation compile_to_ptx(const std::string& source, const CompilerFlags& flags, int architecture,
                            DebugInfo debug_info);
 

@@ -6,10 +6,10 @@ namespace layoutbench::ptx {
 
 u64 Heap::allocate(u64 bytes) {
   if (region_ == nullptr) {
-    region_ = &memory_.allocate("the device heap", kBytes);
-    unused_[region_->address] = kBytes;
+    region_ = &memory_.allocate("the device heap", bytes_);
+    unused_[region_->address] = bytes_;
   }
-  if (bytes > kBytes) return 0;
+  if (bytes > region_->end - region_->begin) return 0;
   bytes = round_up(std::max<u64>(bytes, 1), kAlignment);
   const auto gap =
       std::find_if(unused_.begin(), unused_.end(), [&](auto& entry) { return entry.second >= bytes; });

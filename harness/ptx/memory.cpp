@@ -44,9 +44,9 @@ const Region& Memory::allocate(std::string name, u64 bytes) {
   return region;
 }
 
-const Region& Memory::map(std::string name, std::span<std::byte> bytes) {
+const Region& Memory::map(std::string name, std::span<std::byte> bytes, u64 address) {
   if (bytes.data() == nullptr) refuse("the memory of {} is a null pointer", name);
-  const auto address = reinterpret_cast<u64>(bytes.data());
+  if (address == 0) address = reinterpret_cast<u64>(bytes.data());
   Region& region = add(std::move(name), address, address, address + bytes.size());
   region.data = bytes.data();
   return region;

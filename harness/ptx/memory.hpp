@@ -44,8 +44,8 @@ class Memory {
  public:
   // Zeroed. Throws std::bad_alloc.
   const Region& allocate(std::string name, std::uint64_t bytes);
-  // The caller's bytes, at the address that they have in this process: pinned or managed memory.
-  const Region& map(std::string name, std::span<std::byte> bytes);
+  // The caller's bytes, at `address`, or else at the one that they have in this process.
+  const Region& map(std::string name, std::span<std::byte> bytes, std::uint64_t address = 0);
   // Reaches 2^43 bytes to either side of its address, and stores only what is written.
   // Without `contents` it reads as zeros. Launches report what depended on these contents.
   const Region& make_up(std::string name, Contents contents = {});

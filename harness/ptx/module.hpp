@@ -40,6 +40,7 @@ struct Variable {
   std::uint64_t offset = 0;  // of a kernel's parameter, in Launch::parameters
   bool is_array = false;
   bool is_extern = false;   // dynamic shared memory, or defined in another file
+  bool is_visible = false;  // to other files
   bool is_pointer = false;  // a parameter marked `.ptr`, which not every compiler does
   bool is_managed = false;
   std::vector<std::byte> initial;  // the rest is zero
@@ -128,5 +129,9 @@ inline constexpr std::size_t kMaxPtxBytes = std::size_t{256} << 20;
 
 // Refuses text that is not PTX, naming its line. An unknown instruction is no error here.
 Module parse_module(std::string_view text, std::string name);
+
+// One module from files that were compiled separately. What several define, the first one's stands for all.
+// It takes the first one's name, and its PTX lines are each file's own.
+Module link_modules(std::vector<Module> modules);
 
 }  // namespace layoutbench::ptx

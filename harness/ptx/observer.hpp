@@ -87,6 +87,6 @@ class Observer {
                             const InstructionCounts& counts) = 0;
 };
 
-inline constexpr std::size_t kMaxResidentBlocks = 256;  // but a cooperative launch starts all its blocks
+inline constexpr std::size_t kMaxResidentBlocks = 256;  // but see Launch for two exceptions
 
 }  // namespace layoutbench::ptx

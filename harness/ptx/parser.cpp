@@ -60,12 +60,13 @@ void Parser::parse_file() {
 
 void Parser::parse_declaration() {
   const bool is_extern = in_.accept(".extern");
-  while (in_.peek() == ".visible" || in_.peek() == ".weak" || in_.peek() == ".common") in_.next();
+  bool is_visible = false;
+  while (in_.accept(".visible") || in_.accept(".weak") || in_.accept(".common")) is_visible = true;
   if (in_.peek() == ".entry" || in_.peek() == ".func") return parse_function(in_.next() == ".entry");
   const auto space = space_of_directive(in_.peek());
   if (!space) in_.expected("a function or a variable");
   in_.next();
-  parse_variables(*space, is_extern);
+  parse_variables(*space, is_extern, is_visible);
 }
 
 void Parser::parse_function(bool is_kernel) {
@@ -132,8 +133,8 @@ void Parser::parse_function_directives(Function& function) {
   }
 }
 
-void Parser::parse_variables(Space space, bool is_extern) {
-  Variable variable{.space = space, .is_extern = is_extern};
+void Parser::parse_variables(Space space, bool is_extern, bool is_visible) {
+  Variable variable{.space = space, .is_extern = is_extern, .is_visible = is_visible};
   const Type type = parse_attributes(variable);
   do {
     parse_declarator(variable, type);

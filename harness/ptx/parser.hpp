@@ -39,7 +39,7 @@ class Parser {
   void parse_function(bool is_kernel);
   std::vector<u32> parse_parameters();
   void parse_function_directives(Function& function);
-  void parse_variables(Space space, bool is_extern);
+  void parse_variables(Space space, bool is_extern, bool is_visible = false);
   Type parse_attributes(Variable& variable);
   u32 parse_declarator(Variable variable, Type type);
   void parse_initializer(Variable& variable, Type type, u32 depth);

@@ -85,13 +85,16 @@ void initialize_variables(const Module& module, const std::vector<u64>& addresse
 
 }  // namespace
 
-Program::Program(Module module, Memory& memory)
-    : module_(std::move(module)), memory_(memory), heap_(std::make_unique<Heap>(memory)) {
+Program::Program(Module module, Memory& memory, Surroundings surroundings)
+    : module_(std::move(module)), memory_(memory), surroundings_(std::move(surroundings)) {
+  if (!surroundings_.heap) surroundings_.heap = std::make_shared<Heap>(memory);
   for (const Variable& variable : module_.variables) {
     const bool has_region =
         (variable.space == Space::global || variable.space == Space::constant) && !variable.is_extern;
     if (!has_region) {
       addresses_.push_back(0);
+    } else if (surroundings_.placed.contains(variable.name)) {
+      addresses_.push_back(surroundings_.placed[variable.name]);
     } else if (variable.bytes > kLargeVariableBytes && !variable.is_managed) {
       addresses_.push_back(memory.generate(variable.name, {}, variable.bytes).address);
     } else {
@@ -103,16 +106,21 @@ Program::Program(Module module, Memory& memory)
 
 Program::~Program() {
   if (grid_workspace_ != 0) memory_.release(grid_workspace_);
-  for (const u64 address : addresses_) {
-    if (address != 0) memory_.release(address);
+  for (std::size_t i = 0; i < addresses_.size(); ++i) {
+    if (addresses_[i] != 0 && !surroundings_.placed.contains(module_.variables[i].name))
+      memory_.release(addresses_[i]);
   }
 }
 
 const Region* Program::find_variable(std::string_view name) const {
   for (std::size_t i = 0; i < addresses_.size(); ++i) {
-    if (addresses_[i] != 0 && module_.variables[i].name == name) return memory_.region_near(addresses_[i]);
+    if (addresses_[i] != 0 && module_.variables[i].name == name) return region_of(i);
   }
   return nullptr;
+}
+
+const Region* Program::region_of(u32 variable) const {
+  return addresses_[variable] != 0 ? memory_.region_near(addresses_[variable]) : nullptr;
 }
 
 const Image& Program::image_of(const Function& kernel) {
@@ -126,6 +134,14 @@ const std::vector<SharedVariable>& Program::shared_variables(const Function& ker
 }
 
 u64 Program::static_shared_bytes(const Function& kernel) { return image_of(kernel).static_shared_bytes; }
+
+u64 Program::local_bytes(const Function& kernel) {
+  u64 bytes = 0;
+  for (const auto& [index, offset] : image_of(kernel).kernel->frame_offsets) {
+    if (module_.variables[index].space == Space::local) bytes += module_.variables[index].bytes;
+  }
+  return bytes;
+}
 
 std::map<u32, std::string> Program::unimplemented(const Function& kernel) {
   std::map<u32, std::string> all;
@@ -143,8 +159,8 @@ Outcome Program::run(const Function& kernel, const Launch& launch) {
   }
   if (launch.is_cooperative) memory_.write(grid_workspace_, std::array<std::byte, kGridWorkspaceBytes>{});
   const u64 workspace = launch.is_cooperative ? grid_workspace_ : 0;
-  return run_blocks(
-      {image, launch, memory_, *heap_, workspace, memory_.has_made_up(), thread_coordinates(launch.block)});
+  return run_blocks({image, launch, memory_, *surroundings_.heap, workspace, memory_.has_made_up(),
+                     thread_coordinates(launch.block)});
 }
 
 }  // namespace layoutbench::ptx

@@ -39,6 +39,8 @@ struct Launch {
   // The linear indices of the blocks to run, in order; empty for all. Blocks that wait for one which is left
   // out end in a deadlock or over budget, so such a kernel can be sampled only by its first blocks.
   std::vector<std::uint64_t> blocks;
+  // Blocks that all wait may be waiting for later ones. More are then started, until so many are resident.
+  std::uint64_t most_resident_blocks = 0;
   bool is_cooperative = false;  // every block is resident at once, as grid.sync() needs
 
   Observer* observer = nullptr;
@@ -77,11 +79,17 @@ struct SharedVariable {
 class Heap;
 struct Image;
 
+// What a module shares with the rest of a whole program.
+struct Surroundings {
+  std::shared_ptr<Heap> heap;                   // null for one of its own
+  std::map<std::string, std::uint64_t> placed;  // variables that have a region already, as managed ones do
+};
+
 // A module loaded into a memory, which must outlive it. It runs one launch at a time.
 class Program {
  public:
   // Gives each global and constant variable a region of its name, with its initial value.
-  Program(Module module, Memory& memory);
+  Program(Module module, Memory& memory, Surroundings surroundings = {});
   ~Program();
   Program(const Program&) = delete;
   Program& operator=(const Program&) = delete;
@@ -91,6 +99,9 @@ class Program {
   const Region* find_variable(std::string_view name) const;
   const std::vector<SharedVariable>& shared_variables(const Function& kernel);  // by offset
   std::uint64_t static_shared_bytes(const Function& kernel);
+  // The region of a variable, by its index in the module. Null if it has none.
+  const Region* region_of(std::uint32_t variable) const;
+  std::uint64_t local_bytes(const Function& kernel);  // per thread, without its calls
 
   // Why each of the instructions that the kernel may reach is not implemented, by instruction.
   std::map<std::uint32_t, std::string> unimplemented(const Function& kernel);
@@ -103,7 +114,7 @@ class Program {
 
   Module module_;
   Memory& memory_;
-  std::unique_ptr<Heap> heap_;
+  Surroundings surroundings_;
   std::uint64_t grid_workspace_ = 0;
   std::vector<std::uint64_t> addresses_;  // of each of the module's variables; 0 for those without a region
   std::map<const Function*, std::unique_ptr<Image>> images_;  // decoded at a kernel's first use

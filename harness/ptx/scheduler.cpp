@@ -200,8 +200,12 @@ class Scheduler {
     }
     // When all wait and nothing is stored, a state that comes again will come for ever.
     const auto waits = [](const auto& block) { return block->status == Block::Status::waiting; };
-    if (idle_states_.size() == kIdleStatesKept || !std::all_of(resident_.begin(), resident_.end(), waits))
+    if (!std::all_of(resident_.begin(), resident_.end(), waits)) return;
+    if (started_ < total_ && limit_ < launch_.most_resident_blocks) {
+      limit_ = std::min<u64>(2 * limit_, launch_.most_resident_blocks);
       return;
+    }
+    if (idle_states_.size() == kIdleStatesKept) return;
     u64 hash = 0;
     for (const auto& block : resident_) hash = hash_together(hash, block->state->state_hash());
     if (++idle_states_[hash] > 2 * kPatientLoops) {
@@ -222,7 +226,7 @@ class Scheduler {
   const LaunchContext& context_;
   const Launch& launch_;
   const u64 total_;
-  const std::size_t limit_;
+  std::size_t limit_;
   u64 started_ = 0, steps_since_finish_ = 0;
   Residents resident_, retired_;
   std::vector<ResidentBlock*> side_by_side_;

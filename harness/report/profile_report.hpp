@@ -2,12 +2,14 @@
 
 #include <string>
 
+#include "report/terminal.hpp"
 #include "results/result.hpp"
 
 namespace layoutbench::report {
 
-// For the terminal: each profiled kernel's findings, worst first, then its arrays and its time.
-std::string profile_text(const results::Result& result);
+// For the terminal: the findings, worst first, then the kernels' arrays and times. Unless it `is_verbose`, it
+// keeps to the worst findings and the longest kernels.
+std::string profile_text(const results::Result& result, const Terminal& terminal, bool is_verbose);
 
 // The findings in SARIF 2.1.0, which code review tools show beside the lines.
 std::string profile_sarif(const results::Result& result);

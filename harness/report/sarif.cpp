@@ -3,6 +3,7 @@
 #include <map>
 
 #include "report/escaping.hpp"
+#include "report/profile_findings.hpp"
 #include "report/profile_report.hpp"
 #include "results/json.hpp"
 
@@ -37,18 +38,18 @@ std::string sarif_message(const std::string& text) {
 
 Json sarif_result(const results::Case& entry, const results::Finding& finding, int occurrence) {
   const double share = finding.predicted_time_lost / entry.predicted.nanoseconds.value();
-  const std::string message =
-      fmt::format("In {}, array {}: {}. {} Predicted time lost: {:.0f}% of the kernel.{} Cure: {}",
-                  entry.axes.kernel, finding.array, problem_title(finding.kind), finding.cost, 100 * share,
-                  finding.depends_on_made_up ? " This rests on made-up contents." : "", finding.cure);
+  const std::string message = fmt::format(
+      "In {}, array {}: {}. {} Predicted time lost: {:.0f}% of the kernel.{} Cure: {}",
+      short_kernel_name(entry), finding.array, problem_title(finding.kind), finding.cost, 100 * share,
+      finding.depends_on_made_up ? " This rests on made-up contents." : "", finding.cure);
   Json region{{"startLine", std::max(1U, finding.line)}};
   if (!finding.text.empty()) region["snippet"] = {{"text", finding.text}};
   const Json location{
       {"physicalLocation", {{"artifactLocation", {{"uri", uri_of(finding.file)}}}, {"region", region}}},
       {"logicalLocations", Json::array({{{"fullyQualifiedName", entry.axes.kernel}, {"kind", "function"}}})}};
   // With no line number in it, the finding is still the same one after lines are added above.
-  const std::string fingerprint = fmt::format("{}/{}/{}/{}", entry.axes.kernel, finding.array,
-                                              results::name_of(finding.kind), occurrence);
+  const std::string fingerprint =
+      fmt::format("{}/{}/{}/{}", entry.workload, finding.array, results::name_of(finding.kind), occurrence);
   return {{"ruleId", results::name_of(finding.kind)},
           {"ruleIndex", static_cast<int>(finding.kind)},
           {"level", share < kWarningShare ? "note" : "warning"},

@@ -97,7 +97,7 @@ struct KernelProfile {
   std::vector<Finding> findings;  // worst first
 };
 
-// A launch as it was typed, which `--like` repeats: the context's `profile`.
+// A launch or a whole program as it was typed, which `--like` repeats: the context's `profile`.
 struct ProfileRequest {
   std::string file;
   std::string kernel;
@@ -111,7 +111,13 @@ struct ProfileRequest {
   std::string compile_commands;
   std::string max_instructions;
   std::vector<std::string> layouts, arrays;  // of the what-if
+  std::vector<std::string> more_files;
+  std::vector<std::string>
+      command;  // what follows `--`: the arguments, after the program if there is no file
+  std::string only, max_launches;
   Leftovers leftovers;
+
+  bool is_program() const { return kernel.empty() && grid.empty(); }
 };
 
 // Adjacent lines of a source file. The context's `sources` has those around every entry of `lines`.

@@ -81,6 +81,10 @@ void keys(auto& io, ProfileRequest& request) {
   io("max_instructions", request.max_instructions);
   io("layouts", request.layouts);
   io("arrays", request.arrays);
+  io("more_files", request.more_files);
+  io("command", request.command);
+  io("only", request.only);
+  io("max_launches", request.max_launches);
 }
 
 void keys(auto& io, SourceExcerpt& excerpt) {

@@ -43,7 +43,7 @@ Error explained(const ptx::Fault& fault, const trace::SourcePlaces& places, cons
   if (details.kind == ptx::FaultKind::unimplemented) made_up.clear();
   if (!made_up.empty()) {
     text += fmt::format("\nThe made-up contents of {} steered this block. Give real ones, as in --arg {}",
-                        join(made_up, ", "), trace::shell_quoted(made_up[0] + "=FILE.npy"));
+                        join(made_up, ", "), shell_command({made_up[0] + "=FILE.npy"}));
   }
   if (details.kind == ptx::FaultKind::out_of_bounds && launch.dynamic_shared_bytes == 0 &&
       details.cause.find("shared") != std::string::npos)

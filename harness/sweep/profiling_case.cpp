@@ -30,7 +30,7 @@ results::Finding spill_finding(const importer::MachineCode& code, const trace::P
 
 importer::CompilerFlags compiler_flags(const results::ProfileRequest& request, const std::string& file) {
   importer::CompilerFlags flags;
-  if (!request.compile_commands.empty())
+  if (!request.compile_commands.empty() && !file.empty())
     flags = importer::flags_from_compile_commands(request.compile_commands, file);
   // What is typed wins: its folders are searched first, and its macros replace the build's.
   flags.include_dirs.insert(flags.include_dirs.begin(), request.include_dirs.begin(),

@@ -9,7 +9,7 @@
 // What profiling one launch and profiling a whole program have in common.
 namespace layoutbench::sweep {
 
-// For one of the request's files.
+// For one of the request's files, or with none for linking.
 importer::CompilerFlags compiler_flags(const results::ProfileRequest& request, const std::string& file);
 // For `ptx::Launch::budget`.
 std::uint64_t step_budget(const results::ProfileRequest& request);

@@ -77,7 +77,7 @@ class Binder {
     if (!missing.empty()) {
       std::string flags;
       for (std::string& name : missing)
-        flags += " --arg " + shell_quoted(name.substr(0, name.find(' ')) + "=N");
+        flags += " --arg " + shell_command({name.substr(0, name.find(' ')) + "=N"});
       refuse(
           "integers decide what a kernel touches, so none is guessed. Give {}, in place of each N:\n  {}{}",
           join(missing, ", "), command, flags);
@@ -267,17 +267,6 @@ Arguments bind_arguments(const Signature& signature, const std::vector<std::stri
   Binder binder(signature, seed);
   for (const std::string& text : texts) within("--arg " + quote(text), [&] { binder.assign(text); });
   return binder.finish(command);
-}
-
-std::string shell_quoted(const std::string& word) {
-  const auto is_plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 ||
-           std::string_view("_-+=.,:/@%").find(static_cast<char>(c)) != std::string::npos;
-  };
-  if (!word.empty() && std::ranges::all_of(word, is_plain)) return word;
-  std::string quoted = "'";
-  for (const char c : word) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
-  return quoted + "'";
 }
 
 }  // namespace layoutbench::trace

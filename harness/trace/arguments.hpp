@@ -49,7 +49,4 @@ struct Arguments {
 Arguments bind_arguments(const Signature& signature, const std::vector<std::string>& texts,
                          std::uint64_t seed, const std::string& command);
 
-// A word as a shell would need it typed.
-std::string shell_quoted(const std::string& word);
-
 }  // namespace layoutbench::trace

@@ -54,21 +54,6 @@ bool names_an_instance(const std::string& name) {
   return trim(name).ends_with('>') && std::ranges::all_of(name, is_allowed);
 }
 
-// The compiler's messages, less those about the line that includes the user's file.
-std::string users_messages(const std::string& messages, const std::filesystem::path& path) {
-  const std::string own(importer::kOwnSourceName);
-  std::string text;
-  for (std::size_t start = 0, end = 0; start < messages.size(); start = end + 1) {
-    end = std::min(messages.find('\n', start), messages.size());
-    std::string line = messages.substr(start, end - start);
-    if (line.find("from " + own) != std::string::npos) continue;
-    if (const std::size_t at = line.find(own); at != std::string::npos)
-      line.replace(at, own.size(), path.string());
-    text += line + "\n";
-  }
-  return std::string(trim(text));
-}
-
 struct BothCompilations {
   importer::Compilation code, types;
 };
@@ -97,7 +82,7 @@ void compile_into(KernelFile& file, const std::string& kernel, const importer::C
     objection = compiled.code.messages;
     compiled = compile_both(source, flags, architecture);
   }
-  file.messages = users_messages(compiled.code.messages, file.path);
+  file.messages = importer::users_messages(compiled.code.messages, file.path);
   if (!compiled.code.ptx) refuse("nvcc does not compile {}:\n{}", quote(file.path.string()), file.messages);
   file.text = std::move(*compiled.code.ptx);
   file.module = ptx::parse_module(file.text, file.path.string() + ".ptx");
@@ -115,8 +100,8 @@ void compile_into(KernelFile& file, const std::string& kernel, const importer::C
   try {
     find_kernel(file, kernel);
   } catch (const Error& error) {
-    refuse("nvcc cannot instantiate {}:\n{}\n\n{}", quote(kernel), users_messages(objection, file.path),
-           error.what());
+    refuse("nvcc cannot instantiate {}:\n{}\n\n{}", quote(kernel),
+           importer::users_messages(objection, file.path), error.what());
   }
 }
 
@@ -138,8 +123,10 @@ KernelFile load_kernel_file(const std::filesystem::path& path, const std::string
     refuse("{} is larger than the limit of {} MiB", quote(path.string()), ptx::kMaxPtxBytes >> 20);
   const std::string text = read_file(path);
   if (text.starts_with("\177ELF") || text.starts_with("\x50\xED\x55\xBA"))
-    refuse("{} is machine code: give its CUDA source, or its PTX from 'cuobjdump -ptx'",
-           quote(path.string()));
+    refuse(
+        "{} is machine code: give its CUDA source, or its PTX from 'cuobjdump -ptx'. To run a program, put "
+        "'--' in front of it",
+        quote(path.string()));
   KernelFile file{.path = path};
   if (is_ptx(path, without_wrapping(text))) {
     file.text = without_wrapping(text);

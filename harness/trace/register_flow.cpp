@@ -1,7 +1,9 @@
 #include "trace/register_flow.hpp"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
+#include <utility>
 
 namespace layoutbench::trace {
 namespace {
@@ -163,6 +165,53 @@ class FunctionFlow {
   std::vector<std::vector<Reader>> readers_;  // by register
 };
 
+// Whether an instruction's effect on the requests can depend on more than its guard and its addresses.
+bool is_steered_by_operands(std::string_view operation) {
+  constexpr std::array kOperations{"bar", "barrier", "brx", "cp", "mbarrier", "wmma"};
+  return std::ranges::find(kOperations, operation) != kOperations.end();
+}
+
+// Spreads "may differ from one launch to the next" over the registers, until it steers something or stops.
+bool is_oblivious(const ptx::Module& module, const ptx::Function& kernel) {
+  std::vector<bool> varies(kernel.register_bits.size());
+  bool carry_varies = false;
+  const auto is_varying = [&](const ptx::Operand& operand) {
+    bool found = false;
+    for_each_leaf(operand, [&](const ptx::Operand& leaf) {
+      found |= (leaf.kind == OperandKind::reg && varies[leaf.index]) || leaf.name.starts_with("%clock") ||
+               leaf.name.starts_with("%globaltimer");
+    });
+    return found;
+  };
+  for (bool has_spread = true; std::exchange(has_spread, false);) {
+    for (std::uint32_t i = kernel.first_instruction; i < kernel.end_instruction; ++i) {
+      const ptx::Instruction& instruction = module.instructions[i];
+      const std::vector<ptx::Operand>& operands = instruction.operands;
+      const std::string_view operation = operation_of(instruction);
+      const auto address = std::ranges::find(operands, OperandKind::address, &ptx::Operand::kind);
+      const bool accesses = address != operands.end();
+      const bool has_result =
+          !operands.empty() && address != operands.begin() && !registers_in(operands[0]).empty();
+      const bool guard_varies = instruction.guard && is_varying(*instruction.guard);
+      const bool input_varies = std::ranges::any_of(operands, is_varying);
+      if (operation == "call" || (accesses && is_varying(*address)) ||
+          (guard_varies && (accesses || !has_result)) ||
+          ((input_varies || guard_varies) && is_steered_by_operands(operation)))
+        return false;
+      const bool takes_carry = operation == "addc" || operation == "subc" || operation == "madc";
+      const bool reads_memory = accesses && !has_modifier(instruction, ".param");
+      if (!has_result || !(input_varies || guard_varies || reads_memory || (takes_carry && carry_varies)))
+        continue;
+      has_spread |= has_modifier(instruction, ".cc") && !std::exchange(carry_varies, true);
+      for (const std::uint32_t r : registers_in(operands[0])) {
+        has_spread |= !varies[r];
+        varies[r] = true;
+      }
+    }
+  }
+  return true;
+}
+
 }  // namespace
 
 bool RegisterFlow::may_read(std::uint32_t variable, std::uint64_t offset, std::uint64_t bytes) const {
@@ -175,7 +224,7 @@ bool RegisterFlow::may_read(std::uint32_t variable, std::uint64_t offset, std::u
 }
 
 RegisterFlow follow_registers(const ptx::Module& module, const ptx::Function& kernel) {
-  RegisterFlow flow;
+  RegisterFlow flow{.is_oblivious = is_oblivious(module, kernel)};
   flow.follows_load.resize(module.instructions.size());
   std::vector<const ptx::Function*> reached{&kernel};
   for (std::size_t next = 0; next < reached.size(); ++next) {

@@ -29,8 +29,11 @@ struct SlotUse {
 struct RegisterFlow {
   std::map<Slot, SlotUse> loaded;     // the slots that it loads by name
   std::set<std::uint32_t> addressed;  // the variables that it may use in any other way
-  std::vector<bool> follows_load;     // by instruction: its address comes from global memory
-  bool synchronises_grid = false;     // it calls grid.sync(), so all its blocks must run at once
+  // Nothing that it reads from memory can reach an address or a branch. So the same launch makes the same
+  // requests every time.
+  bool is_oblivious = false;
+  std::vector<bool> follows_load;  // by instruction: its address comes from global memory
+  bool synchronises_grid = false;  // it calls grid.sync(), so all its blocks must run at once
 
   // Whether any of these bytes of a variable may be read.
   bool may_read(std::uint32_t variable, std::uint64_t offset, std::uint64_t bytes) const;

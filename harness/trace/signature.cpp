@@ -8,41 +8,29 @@
 #include "import/kernel_names.hpp"
 
 namespace layoutbench::trace {
-namespace {
 
 using importer::DataType;
 
-// The declared parameters, if they are the PTX's one for one.
-const std::vector<DataType::Member>* declared_parameters(const KernelFile& file,
+const std::vector<DataType::Member>* declared_parameters(const importer::Declarations& declared,
+                                                         const ptx::Module& module,
                                                          const ptx::Function& kernel) {
-  const auto found = file.declared.parameters.find(importer::readable_symbol(kernel.name));
-  if (found == file.declared.parameters.end()) return nullptr;
-  const auto is_same_size = [&](const DataType::Member& declared, std::uint32_t variable) {
-    return declared.type->bytes == file.module.variables[variable].bytes;
+  const auto found = declared.parameters.find(importer::readable_symbol(kernel.name));
+  if (found == declared.parameters.end()) return nullptr;
+  const auto is_same_size = [&](const DataType::Member& parameter, std::uint32_t variable) {
+    return parameter.type->bytes == module.variables[variable].bytes;
   };
   return std::ranges::equal(found->second, kernel.parameters, is_same_size) ? &found->second : nullptr;
 }
 
-// The types between the brackets of `name(float, Array<float, 2>)`.
-std::vector<std::string> parameter_types(const std::string& symbol) {
-  std::vector<std::string> types(1);
-  int depth = 0;
-  for (std::size_t i = symbol.find('(') + 1; i > 0 && i + 1 < symbol.size(); ++i) {
-    depth += (symbol[i] == '<' ? 1 : 0) - (symbol[i] == '>' ? 1 : 0);
-    if (symbol[i] == ',' && depth == 0) {
-      types.emplace_back();
-    } else if (!types.back().empty() || symbol[i] != ' ') {
-      types.back() += symbol[i];
-    }
-  }
-  return types;
+const DataType* declared_type(const importer::Declarations& declared, const ptx::Variable& variable) {
+  const auto found = declared.variables.find(importer::readable_symbol(variable.name));
+  return found != declared.variables.end() && found->second->bytes == variable.bytes ? found->second
+                                                                                     : nullptr;
 }
-
-}  // namespace
 
 Signature::Signature(const KernelFile& file, const ptx::Function& kernel)
     : file_(file), kernel_(kernel), flow_(follow_registers(file.module, kernel)) {
-  const std::vector<DataType::Member>* declared = declared_parameters(file, kernel);
+  const std::vector<DataType::Member>* declared = declared_parameters(file.declared, file.module, kernel);
   for (std::size_t p = 0; p < kernel.parameters.size(); ++p) {
     Input input{std::to_string(p), p, kernel.parameters[p]};
     input.is_inferred = declared == nullptr;
@@ -68,9 +56,7 @@ Signature::Signature(const KernelFile& file, const ptx::Function& kernel)
 }
 
 const DataType* Signature::declared_type(const ptx::Variable& variable) const {
-  const auto found = file_.declared.variables.find(importer::readable_symbol(variable.name));
-  return found != file_.declared.variables.end() && found->second->bytes == variable.bytes ? found->second
-                                                                                           : nullptr;
+  return trace::declared_type(file_.declared, variable);
 }
 
 DataType* Signature::scalar_type(const SlotUse& use) {
@@ -119,7 +105,7 @@ const DataType* Signature::inferred_type(std::uint32_t index) {
 void Signature::describe_numba_arrays() {
   std::vector<std::string> roles;
   std::size_t argument = 0;
-  for (const std::string& type : parameter_types(importer::readable_symbol(kernel_.name))) {
+  for (const std::string& type : importer::parameter_types(kernel_.name)) {
     const std::string owner = fmt::format("arg{}", argument++);
     const std::vector<std::string> parts = split(type, ',');
     if (!type.starts_with("Array<") || parts.size() < 3 || parts[1].size() != 1) {

@@ -7,6 +7,13 @@
 
 namespace layoutbench::trace {
 
+// Both are null unless the declaration agrees with the PTX in every size.
+const std::vector<importer::DataType::Member>* declared_parameters(const importer::Declarations& declared,
+                                                                   const ptx::Module& module,
+                                                                   const ptx::Function& kernel);
+const importer::DataType* declared_type(const importer::Declarations& declared,
+                                        const ptx::Variable& variable);
+
 // Something that `--arg` can set: a parameter, or a `__constant__` or `__device__` variable.
 struct Input {
   std::string name;                     // as in the source; for a parameter with none, its position

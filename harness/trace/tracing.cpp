@@ -19,35 +19,27 @@ constexpr double kBatchWork = 4e6;
 constexpr std::uint64_t kShortestBatch = 32;
 constexpr std::uint64_t kLongestBatch = 1 << 16;
 
-ArrayMap map_arrays(LoadedLaunch& loaded, std::vector<bool> follows_load) {
-  const ptx::Module& module = loaded.program->module();
-  ArrayMap map{.follows_load = std::move(follows_load)};
+ArrayMap map_arrays(LoadedLaunch& loaded, const RegisterFlow& flow) {
+  ArrayMap map = map_kernel(*loaded.program, *loaded.kernel, flow, loaded.shared_variables);
+  std::vector<TracedArray> arrays;  // by Region::id
   for (const auto& [begin, region] : loaded.memory.regions()) {
-    map.arrays.resize(std::max<std::size_t>(map.arrays.size(), region.id + 1));
+    arrays.resize(std::max<std::size_t>(arrays.size(), region.id + 1));
     const auto known = loaded.regions.find(region.id);
-    map.arrays[region.id] = known != loaded.regions.end() ? known->second : TracedArray{.name = region.name};
-    map.arrays[region.id].address = region.address;
+    arrays[region.id] = known != loaded.regions.end() ? known->second : TracedArray{.name = region.name};
+    arrays[region.id].address = region.address;
     map.spans.push_back({begin, region.id});
   }
-  map.first_shared = map.arrays.size();
-  for (const ptx::SharedVariable& shared : loaded.program->shared_variables(*loaded.kernel)) {
-    // Dynamic variables all begin at one address, so the first stands for them.
-    if (map.arrays.size() > map.first_shared && map.arrays.back().address == shared.offset) continue;
-    TracedArray& array = map.arrays.emplace_back(loaded.shared_variables[shared.variable]);
-    array.name = importer::variable_name(module.variables[shared.variable].name);
-    array.space = model::Space::shared;
-    array.address = shared.offset;
-  }
-  if (map.arrays.size() == map.first_shared) map.arrays.push_back({"shared memory", model::Space::shared});
-  map.arrays.push_back({"local memory", model::Space::local});
-  for (const ptx::Instruction& instruction : module.instructions) {
-    const std::string_view type =
-        std::string_view(instruction.opcode).substr(instruction.opcode.rfind('.') + 1);
-    map.is_float.push_back(
-        (instruction.opcode.starts_with("atom") || instruction.opcode.starts_with("red")) &&
-        (type.starts_with('f') || type.starts_with("bf")));
-  }
+  add_global_arrays(map, arrays);
   return map;
+}
+
+model::LaunchFacts facts_of(ptx::Program& program, const ptx::Function& kernel, const ptx::Launch& launch,
+                            const TraceOptions& options) {
+  return {.blocks = launch.grid.count(),
+          .block_threads = static_cast<std::uint32_t>(launch.block.count()),
+          .registers = options.registers,
+          .shared_bytes = program.static_shared_bytes(kernel) + launch.dynamic_shared_bytes,
+          .is_warm = options.is_warm};
 }
 
 // How one attempt picks its blocks.
@@ -63,7 +55,7 @@ class Attempt {
       : loaded_(loaded),
         options_(options),
         strategy_(strategy),
-        collector_(map_arrays(loaded, flow.follows_load), gpu, options.keep),
+        collector_(map_arrays(loaded, flow), gpu, options.keep),
         sample_(loaded.launch.grid.count(), strategy.sample) {
     loaded.launch.observer = &collector_;
     loaded.launch.multiprocessors = static_cast<std::uint32_t>(gpu.multiprocessors);
@@ -94,13 +86,8 @@ class Attempt {
   }
 
   LaunchTrace finish() {
-    const ptx::Launch& launch = loaded_.launch;
-    LaunchTrace trace = collector_.finish(
-        {.blocks = launch.grid.count(),
-         .block_threads = static_cast<std::uint32_t>(launch.block.count()),
-         .registers = options_.registers,
-         .shared_bytes = loaded_.program->static_shared_bytes(*loaded_.kernel) + launch.dynamic_shared_bytes,
-         .is_warm = options_.is_warm});
+    LaunchTrace trace =
+        collector_.finish(facts_of(*loaded_.program, *loaded_.kernel, loaded_.launch, options_));
     trace.traced_blocks = finished_blocks_;
     trace.traffic.sampling_error = strategy_.is_all_at_once ? 0 : sample_.relative_error();
     std::set<std::uint32_t> steered;
@@ -170,6 +157,49 @@ class Attempt {
 };
 
 }  // namespace
+
+ArrayMap map_kernel(ptx::Program& program, const ptx::Function& kernel, const RegisterFlow& flow,
+                    const std::map<std::uint32_t, TracedArray>& shared_variables) {
+  const ptx::Module& module = program.module();
+  ArrayMap map{.follows_load = flow.follows_load};
+  for (const ptx::SharedVariable& shared : program.shared_variables(kernel)) {
+    // Dynamic variables all begin at one address, so the first stands for them.
+    if (!map.arrays.empty() && map.arrays.back().address == shared.offset) continue;
+    const auto known = shared_variables.find(shared.variable);
+    TracedArray& array =
+        map.arrays.emplace_back(known != shared_variables.end() ? known->second : TracedArray{});
+    array.name = importer::variable_name(module.variables[shared.variable].name);
+    array.space = model::Space::shared;
+    array.address = shared.offset;
+  }
+  if (map.arrays.empty()) map.arrays.push_back({"shared memory", model::Space::shared});
+  map.arrays.push_back({"local memory", model::Space::local});
+  for (const ptx::Instruction& instruction : module.instructions) {
+    const std::string_view type =
+        std::string_view(instruction.opcode).substr(instruction.opcode.rfind('.') + 1);
+    map.is_float.push_back(
+        (instruction.opcode.starts_with("atom") || instruction.opcode.starts_with("red")) &&
+        (type.starts_with('f') || type.starts_with("bf")));
+  }
+  return map;
+}
+
+void add_global_arrays(ArrayMap& map, const std::vector<TracedArray>& arrays) {
+  map.arrays.insert(map.arrays.begin(), arrays.begin(), arrays.end());
+  map.first_shared = arrays.size();
+}
+
+std::optional<LaunchTrace> trace_in_place(ptx::Program& program, const ptx::Function& kernel,
+                                          ptx::Launch launch, ArrayMap map, const spec::GpuDescription& gpu,
+                                          const TraceOptions& options) {
+  Collector collector(std::move(map), gpu, options.keep);
+  launch.observer = &collector;
+  if (program.run(kernel, launch).was_stopped) return std::nullopt;
+  collector.close_stratum(1);
+  LaunchTrace trace = collector.finish(facts_of(program, kernel, launch, options));
+  trace.traced_blocks = launch.grid.count();
+  return trace;
+}
 
 LaunchTrace trace_launch(const std::function<std::unique_ptr<LoadedLaunch>()>& load,
                          const spec::GpuDescription& gpu, const TraceOptions& options) {

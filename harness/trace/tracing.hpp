@@ -5,7 +5,8 @@
 
 #include "ptx/program.hpp"
 #include "spec/gpu_description.hpp"
-#include "trace/launch_trace.hpp"
+#include "trace/block_trace.hpp"
+#include "trace/register_flow.hpp"
 
 namespace layoutbench::trace {
 
@@ -36,5 +37,16 @@ struct TraceOptions {
 // start afresh, as it does when sampled blocks turn out to wait for others. Throws the kernel's ptx::Fault.
 LaunchTrace trace_launch(const std::function<std::unique_ptr<LoadedLaunch>()>& load,
                          const spec::GpuDescription& gpu, const TraceOptions& options);
+
+// What all launches of a kernel have in common: its shared variables, as in `LoadedLaunch`, and local memory.
+ArrayMap map_kernel(ptx::Program& program, const ptx::Function& kernel, const RegisterFlow& flow,
+                    const std::map<std::uint32_t, TracedArray>& shared_variables);
+// Those that the map's spans refer to.
+void add_global_arrays(ArrayMap& map, const std::vector<TracedArray>& arrays);
+
+// Runs every block once, on memory that goes on being used. Nothing if `Launch::keep_going` stops it.
+std::optional<LaunchTrace> trace_in_place(ptx::Program& program, const ptx::Function& kernel,
+                                          ptx::Launch launch, ArrayMap map, const spec::GpuDescription& gpu,
+                                          const TraceOptions& options);
 
 }  // namespace layoutbench::trace

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "command.hpp"
+#include "sweep_request.hpp"
+
+// From the words of `profile` to a request.
+namespace layoutbench::bench {
+
+struct ProfileFlags {
+  void add_to(CLI::App& parser);
+
+  results::ProfileRequest request;
+  std::vector<std::string> files;
+  std::string like, output, sarif, report, suite, gpu, seed, repetitions;
+  bool is_exact = false, measures = false, is_verbose = false;
+  int device = 0;
+};
+
+// What is typed, in place of those parts of the earlier request.
+results::ProfileRequest profile_request(const ProfileFlags& flags, const Invocation& invocation,
+                                        const results::ProfileRequest& earlier);
+
+// Refuses a flag that is only for one launch.
+void require_program_flags(const ProfileFlags& flags, const results::ProfileRequest& request);
+
+// Refuses an output that cannot be written, or that is also an input. Returns all the files in use.
+std::vector<std::filesystem::path> require_spare_outputs(const ProfileFlags& flags,
+                                                         const results::ProfileRequest& request);
+
+}  // namespace layoutbench::bench

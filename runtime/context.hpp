@@ -1,0 +1,188 @@
+// A library that stands in for the CUDA runtime. Each call does its work before it returns, one at a time,
+// which is an order that streams and events always allow.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <atomic>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "channel.hpp"
+
+// The names that a program calls instead if it is compiled for a default stream per thread, or for CUDA 12.
+#define LAYOUTBENCH_ALIAS(function, suffix) \
+  asm(".globl " #function #suffix "\n.set " #function #suffix ", " #function)
+
+namespace layoutbench::runtime {
+
+// Ends a call with that error.
+inline void require(bool holds, cudaError_t error = cudaErrorInvalidValue) {
+  if (!holds) throw error;
+}
+
+// Where a result goes.
+template <class T>
+T& out(T* pointer) {
+  require(pointer != nullptr);
+  return *pointer;
+}
+
+// The objects behind one kind of handle, such as cudaStream_t.
+template <class Handle, class Object>
+class Handles {
+ public:
+  Handle add(Object object) {
+    objects_.emplace(++last_, std::move(object));
+    return static_cast<Handle>(pointer_to(last_));
+  }
+  Object& at(Handle handle, cudaError_t error = cudaErrorInvalidResourceHandle) {
+    const auto found = objects_.find(address_of(handle));
+    require(found != objects_.end(), error);
+    return found->second;
+  }
+  void remove(Handle handle, cudaError_t error = cudaErrorInvalidResourceHandle) {
+    require(objects_.erase(address_of(handle)) != 0, error);
+  }
+  void clear() { objects_.clear(); }
+
+ private:
+  std::map<std::uint64_t, Object> objects_;
+  std::uint64_t last_ = 0x100;  // above cudaStreamLegacy and its kin; none is used twice
+};
+
+// What a stream does in its turn. It owns all that it needs, since a graph may keep it.
+using Work = std::function<void()>;
+
+struct Capture {
+  std::vector<Work> works;
+  bool has_ended = false;
+};
+
+struct Stream {
+  unsigned flags = cudaStreamDefault;
+  int priority = 0;
+  std::map<cudaStreamAttrID, cudaStreamAttrValue> attributes;
+  std::shared_ptr<Capture> capture;
+  bool began_capture = false;
+
+  bool is_capturing() const { return capture && !capture->has_ended; }
+};
+
+struct Event {
+  unsigned flags = cudaEventDefault;
+  double nanoseconds = -1;  // when it was recorded
+  std::shared_ptr<Capture> capture;
+};
+
+struct Pool {
+  std::map<cudaMemPoolAttr, std::uint64_t> attributes;
+};
+
+struct Allocation {
+  enum class Kind { device, variable, pinned, managed, managed_variable, registered };
+
+  Kind kind = Kind::device;
+  std::uint64_t bytes = 0;
+  unsigned flags = 0;
+  std::shared_ptr<Pool> pool;
+  std::shared_ptr<char> mapping;  // that `profile` shares: the memory itself, or if registered, a copy
+
+  bool is_on_host() const { return kind != Kind::device && kind != Kind::variable; }
+};
+
+// A fat binary, as the program's start-up code registers it.
+struct Module {
+  struct ManagedVariable {
+    void** pointer;  // through which host code reaches it
+    std::string name;
+    std::size_t bytes;
+  };
+
+  const void* wrapper = nullptr;
+  std::vector<ManagedVariable> managed;
+  std::optional<std::uint32_t> number;  // once `profile` has it
+};
+
+struct Kernel {
+  Module* module = nullptr;
+  std::string name;
+  std::optional<std::uint32_t> number;  // once `profile` has found it, and the rest is filled in
+  cudaFuncAttributes attributes{};
+  std::uint32_t parameter_bytes = 0;
+  std::vector<program::Parameter> parameters;
+};
+
+struct Symbol {
+  Module* module = nullptr;
+  std::string name;
+  Rows place;  // once it is known
+};
+
+// All that this process knows. It is never destroyed, since the program's own destructors still call CUDA.
+struct Context {
+  std::mutex mutex;
+  std::atomic<bool> was_forked = false;  // from a process that had begun to use CUDA
+  Channel channel;
+  program::GpuFacts gpu;
+
+  std::vector<std::unique_ptr<Module>> modules;
+  std::map<const void*, std::shared_ptr<Kernel>> kernels;  // by host function, and by cudaKernel_t
+  std::map<const void*, Symbol> symbols;
+
+  std::map<std::uint64_t, Allocation> allocations;
+  std::map<std::uint64_t, Allocation*> mirrored;  // the registered memory that kernels may know of
+  std::uint64_t device_bytes = 0;
+  Handles<cudaStream_t, Stream> streams;
+  Handles<cudaEvent_t, Event> events;
+  Handles<cudaMemPool_t, std::shared_ptr<Pool>> pools;
+  cudaMemPool_t default_pool = nullptr, current_pool = nullptr;
+  Handles<cudaGraph_t, std::vector<Work>> graphs;
+  Handles<cudaGraphExec_t, std::vector<Work>> executable_graphs;
+
+  std::map<cudaLimit, std::size_t> limits;
+  unsigned device_flags = 0;
+  cudaFuncCache cache_preference = cudaFuncCachePreferNone;
+
+  double nanoseconds = 0;  // the GPU's clock: the predicted times of its work so far
+  // A kernel's fault, which every later call returns until the device is reset.
+  cudaError_t sticky_error = cudaSuccess;
+  std::atomic<cudaError_t> seen_sticky_error = cudaSuccess;
+};
+
+Context& context();
+cudaError_t& last_error();
+
+// These run the body of a function of the runtime, under the lock, and give its status. A query is answered
+// even after a kernel's fault.
+cudaError_t call(const std::function<void()>& body);
+cudaError_t query(const std::function<void()>& body);
+
+inline void require_device(int device) { require(device == 0, cudaErrorInvalidDevice); }
+
+// streams.cpp
+Stream& stream_of(cudaStream_t handle);
+// Does it now, unless the stream is being captured.
+void submit(cudaStream_t stream, Work work);
+
+// memory.cpp
+using Allocated = std::map<std::uint64_t, Allocation>::value_type;
+// Null if none holds the address.
+Allocated* allocation_at(std::uint64_t address);
+void* allocate(Allocation::Kind kind, std::size_t bytes, unsigned flags = 0);
+void release(Allocated& allocated);
+
+// modules.cpp. Each loads what it needs.
+Kernel& kernel_of(const void* function);
+Rows symbol_of(const void* symbol);
+// Gives every variable its first value again.
+void reload_modules();
+
+// properties.cpp
+cudaDeviceProp device_properties();
+
+}  // namespace layoutbench::runtime

@@ -1,0 +1,202 @@
+// Copies and fills, of one, two and three dimensions.
+#include "context.hpp"
+
+namespace layoutbench::runtime {
+namespace {
+
+// Only for the times between events. PCIe 4.0 with 16 lanes gives about this.
+constexpr double kHostLinkGbPerS = 25;
+
+enum class Side { pageable, shared, device };
+
+// Where the rows lie. They must not run past the end of an allocation.
+Side side_of(const Rows& rows) {
+  const Allocated* const found = allocation_at(rows.address);
+  if (found == nullptr) {
+    require(rows.address != 0 && rows.address < program::kFirstDeviceAddress);
+    return Side::pageable;
+  }
+  const std::uint64_t room = found->first + found->second.bytes - rows.address;
+  require(rows.width <= room && (rows.count == 1 || rows.count - 1 <= (room - rows.width) / rows.pitch));
+  return found->second.is_on_host() ? Side::shared : Side::device;
+}
+
+void do_copy(const Rows& to, const Rows& from) {
+  Context& state = context();
+  const bool is_to_device = side_of(to) == Side::device, is_from_device = side_of(from) == Side::device;
+  if (is_to_device && is_from_device) {
+    state.channel.tell({.call = Call::copy, .rows = to, .source = from});
+  } else if (is_to_device) {
+    state.channel.tell({.call = Call::write, .rows = to, .payload_bytes = to.bytes()});
+    for (std::uint64_t row = 0; row < from.count; ++row)
+      state.channel.send(pointer_to(from.start_of(row)), from.width);
+  } else if (is_from_device) {
+    state.channel.ask({.call = Call::read, .rows = from});
+    for (std::uint64_t row = 0; row < to.count; ++row)
+      state.channel.receive(pointer_to(to.start_of(row)), to.width);
+  } else {
+    for (std::uint64_t row = 0; row < to.count; ++row)
+      std::memmove(pointer_to(to.start_of(row)), pointer_to(from.start_of(row)), to.width);
+  }
+  state.nanoseconds += static_cast<double>(to.bytes()) /
+                       (is_to_device && is_from_device ? state.gpu.copy_gb_per_s / 2 : kHostLinkGbPerS);
+}
+
+void copy_rows(const Rows& to, const Rows& from, cudaMemcpyKind kind, cudaStream_t stream) {
+  stream_of(stream);
+  require(static_cast<unsigned>(kind) <= cudaMemcpyDefault, cudaErrorInvalidMemcpyDirection);
+  if (to.width == 0 || to.count == 0) return;
+  require(to.width <= to.pitch && from.width <= from.pitch, cudaErrorInvalidPitchValue);
+  const Side target = side_of(to), source = side_of(from);
+  require(target != Side::pageable || (kind != cudaMemcpyHostToDevice && kind != cudaMemcpyDeviceToDevice));
+  require(source != Side::pageable || (kind != cudaMemcpyDeviceToHost && kind != cudaMemcpyDeviceToDevice));
+  submit(stream, [to, from] { do_copy(to, from); });
+}
+
+void fill_rows(const Rows& rows, int value, cudaStream_t stream) {
+  stream_of(stream);
+  if (rows.width == 0 || rows.count == 0) return;
+  require(rows.width <= rows.pitch && side_of(rows) != Side::pageable);
+  submit(stream, [rows, value] {
+    if (side_of(rows) == Side::device) {
+      context().channel.tell({.call = Call::fill, .object = static_cast<unsigned char>(value), .rows = rows});
+    } else {
+      for (std::uint64_t row = 0; row < rows.count; ++row)
+        std::memset(pointer_to(rows.start_of(row)), value, rows.width);
+    }
+    context().nanoseconds += static_cast<double>(rows.bytes()) / context().gpu.peak_gb_per_s;
+  });
+}
+
+Rows one_row(const void* pointer, std::size_t bytes) { return {address_of(pointer), bytes, 1, bytes}; }
+
+Rows part_of_symbol(const void* symbol, std::size_t bytes, std::size_t offset) {
+  const Rows whole = symbol_of(symbol);
+  require(offset <= whole.width && bytes <= whole.width - offset);
+  return one_row(pointer_to(whole.address + offset), bytes);
+}
+
+Rows slice_of(const cudaPitchedPtr& pitched, cudaPos corner, cudaExtent extent, std::size_t z) {
+  const std::size_t row = (corner.z + z) * pitched.ysize + corner.y;
+  return {address_of(pitched.ptr) + row * pitched.pitch + corner.x, extent.width, extent.height,
+          pitched.pitch};
+}
+
+}  // namespace
+
+extern "C" {
+
+cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind,
+                            cudaStream_t stream) {
+  return call([&] { copy_rows(one_row(to, bytes), one_row(from, bytes), kind, stream); });
+}
+
+cudaError_t cudaMemcpy2DAsync(void* to, std::size_t to_pitch, const void* from, std::size_t from_pitch,
+                              std::size_t width, std::size_t height, cudaMemcpyKind kind,
+                              cudaStream_t stream) {
+  return call([&] {
+    copy_rows({address_of(to), width, height, to_pitch}, {address_of(from), width, height, from_pitch}, kind,
+              stream);
+  });
+}
+
+cudaError_t cudaMemcpy3DAsync(const cudaMemcpy3DParms* copy, cudaStream_t stream) {
+  return call([&] {
+    require(out(copy).srcArray == nullptr && copy->dstArray == nullptr);  // as none can be made
+    for (std::size_t z = 0; z < copy->extent.depth; ++z) {
+      copy_rows(slice_of(copy->dstPtr, copy->dstPos, copy->extent, z),
+                slice_of(copy->srcPtr, copy->srcPos, copy->extent, z), copy->kind, stream);
+    }
+  });
+}
+
+cudaError_t cudaMemcpyPeerAsync(void* to, int to_device, const void* from, int from_device, std::size_t bytes,
+                                cudaStream_t stream) {
+  return call([&] {
+    require_device(to_device | from_device);
+    copy_rows(one_row(to, bytes), one_row(from, bytes), cudaMemcpyDeviceToDevice, stream);
+  });
+}
+
+cudaError_t cudaMemcpyToSymbolAsync(const void* symbol, const void* from, std::size_t bytes,
+                                    std::size_t offset, cudaMemcpyKind kind, cudaStream_t stream) {
+  return call([&] {
+    require(kind != cudaMemcpyHostToHost && kind != cudaMemcpyDeviceToHost, cudaErrorInvalidMemcpyDirection);
+    copy_rows(part_of_symbol(symbol, bytes, offset), one_row(from, bytes), kind, stream);
+  });
+}
+
+cudaError_t cudaMemcpyFromSymbolAsync(void* to, const void* symbol, std::size_t bytes, std::size_t offset,
+                                      cudaMemcpyKind kind, cudaStream_t stream) {
+  return call([&] {
+    require(kind != cudaMemcpyHostToHost && kind != cudaMemcpyHostToDevice, cudaErrorInvalidMemcpyDirection);
+    copy_rows(one_row(to, bytes), part_of_symbol(symbol, bytes, offset), kind, stream);
+  });
+}
+
+cudaError_t cudaMemsetAsync(void* pointer, int value, std::size_t bytes, cudaStream_t stream) {
+  return call([&] { fill_rows(one_row(pointer, bytes), value, stream); });
+}
+
+cudaError_t cudaMemset2DAsync(void* pointer, std::size_t pitch, int value, std::size_t width,
+                              std::size_t height, cudaStream_t stream) {
+  return call([&] { fill_rows({address_of(pointer), width, height, pitch}, value, stream); });
+}
+
+cudaError_t cudaMemset3DAsync(cudaPitchedPtr pitched, int value, cudaExtent extent, cudaStream_t stream) {
+  return call([&] {
+    for (std::size_t z = 0; z < extent.depth; ++z) fill_rows(slice_of(pitched, {}, extent, z), value, stream);
+  });
+}
+
+cudaError_t cudaMemcpy(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind) {
+  return cudaMemcpyAsync(to, from, bytes, kind, cudaStreamLegacy);
+}
+
+cudaError_t cudaMemcpy2D(void* to, std::size_t to_pitch, const void* from, std::size_t from_pitch,
+                         std::size_t width, std::size_t height, cudaMemcpyKind kind) {
+  return cudaMemcpy2DAsync(to, to_pitch, from, from_pitch, width, height, kind, cudaStreamLegacy);
+}
+
+cudaError_t cudaMemcpy3D(const cudaMemcpy3DParms* copy) { return cudaMemcpy3DAsync(copy, cudaStreamLegacy); }
+
+cudaError_t cudaMemcpyPeer(void* to, int to_device, const void* from, int from_device, std::size_t bytes) {
+  return cudaMemcpyPeerAsync(to, to_device, from, from_device, bytes, cudaStreamLegacy);
+}
+
+cudaError_t cudaMemcpyToSymbol(const void* symbol, const void* from, std::size_t bytes, std::size_t offset,
+                               cudaMemcpyKind kind) {
+  return cudaMemcpyToSymbolAsync(symbol, from, bytes, offset, kind, cudaStreamLegacy);
+}
+
+cudaError_t cudaMemcpyFromSymbol(void* to, const void* symbol, std::size_t bytes, std::size_t offset,
+                                 cudaMemcpyKind kind) {
+  return cudaMemcpyFromSymbolAsync(to, symbol, bytes, offset, kind, cudaStreamLegacy);
+}
+
+cudaError_t cudaMemset(void* pointer, int value, std::size_t bytes) {
+  return cudaMemsetAsync(pointer, value, bytes, cudaStreamLegacy);
+}
+
+cudaError_t cudaMemset2D(void* pointer, std::size_t pitch, int value, std::size_t width, std::size_t height) {
+  return cudaMemset2DAsync(pointer, pitch, value, width, height, cudaStreamLegacy);
+}
+
+cudaError_t cudaMemset3D(cudaPitchedPtr pitched, int value, cudaExtent extent) {
+  return cudaMemset3DAsync(pitched, value, extent, cudaStreamLegacy);
+}
+}
+
+#define LAYOUTBENCH_COPY_ALIASES(function) \
+  LAYOUTBENCH_ALIAS(function, _ptds);      \
+  LAYOUTBENCH_ALIAS(function##Async, _ptsz)
+LAYOUTBENCH_COPY_ALIASES(cudaMemcpy);
+LAYOUTBENCH_COPY_ALIASES(cudaMemcpy2D);
+LAYOUTBENCH_COPY_ALIASES(cudaMemcpy3D);
+LAYOUTBENCH_COPY_ALIASES(cudaMemcpyToSymbol);
+LAYOUTBENCH_COPY_ALIASES(cudaMemcpyFromSymbol);
+LAYOUTBENCH_COPY_ALIASES(cudaMemset);
+LAYOUTBENCH_COPY_ALIASES(cudaMemset2D);
+LAYOUTBENCH_COPY_ALIASES(cudaMemset3D);
+
+}  // namespace layoutbench::runtime

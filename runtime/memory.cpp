@@ -1,0 +1,235 @@
+// Allocations. Device memory lies in `profile`, at addresses that host code cannot use. Pinned and managed
+// memory is a file that both processes map.
+#include <sys/mman.h>
+
+#include <algorithm>
+
+#include "context.hpp"
+
+namespace layoutbench::runtime {
+namespace {
+
+using Kind = Allocation::Kind;
+
+constexpr std::size_t kPitchAlignment = 512;
+
+// Kernels will see it at `address`, or where it is mapped here if that is 0.
+std::shared_ptr<char> shared_mapping(std::size_t bytes, std::uint64_t address) {
+  require(bytes <= context().gpu.memory_bytes, cudaErrorMemoryAllocation);
+  const int file = memfd_create("layoutbench", MFD_CLOEXEC);
+  require(file >= 0, cudaErrorMemoryAllocation);
+  const std::shared_ptr<void> closer(nullptr, [file](void*) { close(file); });
+  require(ftruncate(file, static_cast<off_t>(bytes)) == 0, cudaErrorMemoryAllocation);
+  void* const mapped = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+  require(mapped != MAP_FAILED, cudaErrorMemoryAllocation);
+  std::shared_ptr<char> mapping(static_cast<char*>(mapped), [bytes](char* start) { munmap(start, bytes); });
+  const Rows place{address != 0 ? address : address_of(mapped), bytes};
+  require(context().channel.ask({.call = Call::share, .rows = place}, {}, nullptr, file).address != 0,
+          cudaErrorMemoryAllocation);
+  return mapping;
+}
+
+Allocated& allocation_of(const void* pointer, std::initializer_list<Kind> kinds,
+                         cudaError_t error = cudaErrorInvalidValue) {
+  Allocated* const found = allocation_at(address_of(pointer));
+  require(found != nullptr && std::ranges::count(kinds, found->second.kind) != 0, error);
+  return *found;
+}
+
+void release_at(const void* pointer, std::initializer_list<Kind> kinds) {
+  if (pointer == nullptr) return;
+  Allocated& found = allocation_of(pointer, kinds);
+  require(found.first == address_of(pointer));
+  release(found);
+}
+
+void require_managed(const void* pointer, std::size_t bytes) {
+  Allocated& found = allocation_of(pointer, {Kind::managed, Kind::managed_variable});
+  require(bytes > 0 && bytes <= found.first + found.second.bytes - address_of(pointer));
+}
+
+}  // namespace
+
+Allocated* allocation_at(std::uint64_t address) {
+  auto found = context().allocations.upper_bound(address);
+  if (found == context().allocations.begin()) return nullptr;
+  --found;
+  return address - found->first < found->second.bytes ? &*found : nullptr;
+}
+
+void* allocate(Kind kind, std::size_t bytes, unsigned flags) {
+  if (bytes == 0) return nullptr;
+  Context& state = context();
+  Allocation allocation{kind, bytes, flags};
+  std::uint64_t address = 0;
+  if (allocation.is_on_host()) {
+    allocation.mapping = shared_mapping(bytes, 0);
+    address = address_of(allocation.mapping.get());
+  } else {
+    require(bytes <= state.gpu.memory_bytes - state.device_bytes, cudaErrorMemoryAllocation);
+    address = state.channel.ask({.call = Call::allocate, .rows = {.width = bytes}}).address;
+    require(address != 0, cudaErrorMemoryAllocation);
+    state.device_bytes += bytes;
+  }
+  state.allocations[address] = std::move(allocation);
+  return pointer_to(address);
+}
+
+void release(Allocated& allocated) {
+  Context& state = context();
+  const std::uint64_t address = allocated.first;
+  const Allocation& allocation = allocated.second;
+  if (allocation.kind != Kind::variable) state.channel.tell({.call = Call::release, .rows = {address}});
+  if (allocation.kind == Kind::device) state.device_bytes -= allocation.bytes;
+  if (allocation.pool) allocation.pool->attributes[cudaMemPoolAttrUsedMemCurrent] -= allocation.bytes;
+  state.mirrored.erase(address);
+  state.allocations.erase(address);
+}
+
+extern "C" {
+
+cudaError_t cudaMalloc(void** pointer, std::size_t bytes) {
+  return call([&] {
+    out(pointer) = nullptr;
+    *pointer = allocate(Kind::device, bytes);
+  });
+}
+
+cudaError_t cudaMallocPitch(void** pointer, std::size_t* pitch, std::size_t width, std::size_t height) {
+  return call([&] {
+    require(pointer != nullptr);
+    require(width <= INT32_MAX && height <= UINT32_MAX, cudaErrorMemoryAllocation);
+    out(pitch) = (width + kPitchAlignment - 1) / kPitchAlignment * kPitchAlignment;
+    *pointer = allocate(Kind::device, *pitch * height);
+  });
+}
+
+cudaError_t cudaMalloc3D(cudaPitchedPtr* pitched, cudaExtent extent) {
+  if (pitched == nullptr) return last_error() = cudaErrorInvalidValue;
+  *pitched = {.xsize = extent.width, .ysize = extent.height};
+  std::size_t rows = 0;
+  if (__builtin_mul_overflow(extent.height, extent.depth, &rows)) rows = SIZE_MAX;
+  return cudaMallocPitch(&pitched->ptr, &pitched->pitch, extent.width, rows);
+}
+
+cudaError_t cudaMallocManaged(void** pointer, std::size_t bytes, unsigned flags) {
+  return call([&] {
+    require(pointer != nullptr && (flags == cudaMemAttachGlobal || flags == cudaMemAttachHost));
+    *pointer = allocate(Kind::managed, bytes);
+  });
+}
+
+cudaError_t cudaHostAlloc(void** pointer, std::size_t bytes, unsigned flags) {
+  return call([&] {
+    require(pointer != nullptr &&
+            flags <= (cudaHostAllocPortable | cudaHostAllocMapped | cudaHostAllocWriteCombined));
+    *pointer = allocate(Kind::pinned, bytes, flags);
+  });
+}
+
+cudaError_t cudaMallocHost(void** pointer, std::size_t bytes) {
+  return cudaHostAlloc(pointer, bytes, cudaHostAllocDefault);
+}
+
+cudaError_t cudaFree(void* pointer) {
+  return call([&] { release_at(pointer, {Kind::device, Kind::managed}); });
+}
+
+cudaError_t cudaFreeHost(void* pointer) {
+  return call([&] { release_at(pointer, {Kind::pinned}); });
+}
+
+cudaError_t cudaHostRegister(void* pointer, std::size_t bytes, unsigned flags) {
+  return call([&] {
+    const std::uint64_t address = address_of(pointer);
+    require(pointer != nullptr && bytes > 0 && flags < 2 * cudaHostRegisterReadOnly);
+    const auto next = context().allocations.lower_bound(address);
+    require(allocation_at(address) == nullptr &&
+                (next == context().allocations.end() || next->first - address >= bytes),
+            cudaErrorHostMemoryAlreadyRegistered);
+    context().allocations[address] = {Kind::registered, bytes, flags, nullptr,
+                                      shared_mapping(bytes, address)};
+    if ((flags & cudaHostRegisterMapped) != 0) context().mirrored[address] = &context().allocations[address];
+  });
+}
+
+cudaError_t cudaHostUnregister(void* pointer) {
+  return call([&] {
+    Allocated& found = allocation_of(pointer, {Kind::registered}, cudaErrorHostMemoryNotRegistered);
+    require(found.first == address_of(pointer));
+    release(found);
+  });
+}
+
+cudaError_t cudaHostGetDevicePointer(void** device_pointer, void* pointer, unsigned flags) {
+  return call([&] {
+    require(flags == 0);
+    Allocated& found = allocation_of(pointer, {Kind::pinned, Kind::registered});
+    if (found.second.kind == Kind::registered) context().mirrored[found.first] = &found.second;
+    out(device_pointer) = pointer;
+  });
+}
+
+// With unified addresses, all pinned memory is mapped.
+cudaError_t cudaHostGetFlags(unsigned* flags, void* pointer) {
+  return call([&] {
+    out(flags) = allocation_of(pointer, {Kind::pinned, Kind::registered}).second.flags | cudaHostAllocMapped;
+  });
+}
+
+// Member by member, since CUDA 12's struct is shorter.
+cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* pointer) {
+  return call([&] {
+    const Allocated* const found = allocation_at(address_of(pointer));
+    const auto is = [&](Kind one, Kind other) {
+      return found->second.kind == one || found->second.kind == other;
+    };
+    out(attributes).type = found == nullptr                     ? cudaMemoryTypeUnregistered
+                           : is(Kind::device, Kind::variable)   ? cudaMemoryTypeDevice
+                           : is(Kind::pinned, Kind::registered) ? cudaMemoryTypeHost
+                                                                : cudaMemoryTypeManaged;
+    attributes->device = found != nullptr ? 0 : cudaInvalidDeviceId;
+    attributes->devicePointer = found != nullptr ? const_cast<void*>(pointer) : nullptr;
+    attributes->hostPointer = attributes->type != cudaMemoryTypeDevice ? const_cast<void*>(pointer) : nullptr;
+  });
+}
+
+cudaError_t cudaMemGetInfo(std::size_t* free_bytes, std::size_t* total_bytes) {
+  return call([&] {
+    if (free_bytes != nullptr) *free_bytes = context().gpu.memory_bytes - context().device_bytes;
+    if (total_bytes != nullptr) *total_bytes = context().gpu.memory_bytes;
+  });
+}
+
+cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void* pointer, std::size_t, unsigned flags) {
+  return call([&] {
+    stream_of(stream);
+    allocation_of(pointer, {Kind::managed, Kind::managed_variable});
+    require(flags == cudaMemAttachGlobal || flags == cudaMemAttachHost || flags == cudaMemAttachSingle);
+  });
+}
+
+// These two hints change nothing. CUDA 12 and 13 give them different parameters after the ones that matter
+// here.
+cudaError_t prefetch_range(const void* pointer, std::size_t bytes) asm("cudaMemPrefetchAsync");
+cudaError_t prefetch_range(const void* pointer, std::size_t bytes) {
+  return call([&] { require_managed(pointer, bytes); });
+}
+
+cudaError_t advise_on_range(const void* pointer, std::size_t bytes,
+                            cudaMemoryAdvise advice) asm("cudaMemAdvise");
+cudaError_t advise_on_range(const void* pointer, std::size_t bytes, cudaMemoryAdvise advice) {
+  return call([&] {
+    require_managed(pointer, bytes);
+    require(advice >= cudaMemAdviseSetReadMostly && advice <= cudaMemAdviseUnsetAccessedBy);
+  });
+}
+}
+
+LAYOUTBENCH_ALIAS(cudaStreamAttachMemAsync, _ptsz);
+LAYOUTBENCH_ALIAS(cudaMemPrefetchAsync, _ptsz);
+LAYOUTBENCH_ALIAS(cudaMemPrefetchAsync, _v2);
+LAYOUTBENCH_ALIAS(cudaMemPrefetchAsync, _v2_ptsz);
+LAYOUTBENCH_ALIAS(cudaMemAdvise, _v2);
+
+}  // namespace layoutbench::runtime
