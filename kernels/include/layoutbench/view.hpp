@@ -125,14 +125,14 @@ class View<Description, Map, Use, Base, List<Index...>> : public Base {
     auto batch = batch_at(at, bytes_of(stage...));
     load_batch<typename Use::WarpLoads>(batch);
     LAYOUTBENCH_UNROLL
-    for (u32 r = 0; r < Count; ++r) records[r] = Members::from_bytes(batch.bytes[r]);
+    for (u32 r = 0; r < Count; ++r) records[r] = Members::from_bytes(&batch.bytes[r]);
   }
   template <u32 Count, class Where, class... MaybeStage>
   LAYOUTBENCH_DEVICE void store_many(const Where (&at)[Count], const Record (&records)[Count],
                                      MaybeStage&... stage) const {
     auto batch = batch_at(at, bytes_of(stage...));
     LAYOUTBENCH_UNROLL
-    for (u32 r = 0; r < Count; ++r) Members::to_bytes(records[r], batch.bytes[r]);
+    for (u32 r = 0; r < Count; ++r) Members::to_bytes(records[r], &batch.bytes[r]);
     store_batch<typename Use::WarpStores>(batch);
   }
 
@@ -182,13 +182,13 @@ class View<Description, Map, Use, Base, List<Index...>> : public Base {
   LAYOUTBENCH_FUNCTION Record load_one(Position at, bool active = true, char* stage = nullptr) const {
     detail::Batch<1, Members::struct_bytes> batch{{at}, {active}, stage, {}};
     load_batch<Loads>(batch);
-    return Members::from_bytes(batch.bytes[0]);
+    return Members::from_bytes(&batch.bytes[0]);
   }
   template <class Stores>
   LAYOUTBENCH_FUNCTION void store_one(Position at, const Record& record, bool active = true,
                                       char* stage = nullptr) const {
     detail::Batch<1, Members::struct_bytes> batch{{at}, {active}, stage, {}};
-    Members::to_bytes(record, batch.bytes[0]);
+    Members::to_bytes(record, &batch.bytes[0]);
     store_batch<Stores>(batch);
   }
 

@@ -10,9 +10,9 @@ namespace detail {  // Internal: it may change in any version.
 
 // Past what registers can hold, a record is in local memory anyway, and unrolling would take minutes.
 inline constexpr u32 kMostUnrolledBytes = 1024;
-// The turns to unroll of a loop that moves `Bytes` in each.
+// The turns to unroll of a loop that moves `Bytes` in each. Never 1, which would forbid unrolling.
 template <u32 Turns, u32 Bytes>
-inline constexpr u32 kUnrolled = Turns* Bytes <= kMostUnrolledBytes || Turns < 8 ? Turns : 8;
+inline constexpr u32 kUnrolled = Turns* Bytes <= kMostUnrolledBytes || Turns < 8 ? Turns + 1 : 8;
 
 LAYOUTBENCH_FUNCTION void copy_at(void* to, u64 to_offset, const void* from, u64 from_offset, u64 bytes) {
   char* const target = static_cast<char*>(to) + to_offset;
@@ -32,7 +32,7 @@ struct Batch {
   Position at[Records];
   bool active[Records];
   char* stage;
-  unsigned char bytes[Records][StructBytes];
+  Words<StructBytes> bytes[Records];
 };
 
 }  // namespace detail
@@ -119,7 +119,7 @@ struct Move<Plane, Count, Step, Method, Part<Place, Offset, Bytes>...> {
     for (u32 n = 0; n < Count * Batch::records; ++n) {
       const u32 p = n / Batch::records, r = n % Batch::records;
       const auto slot = Method::take(from.slots[p][r], batch.stage);
-      (detail::copy_at(batch.bytes[r], Offset + p * Step, &slot, Place, Bytes), ...);
+      (detail::copy_at(&batch.bytes[r], Offset + p * Step, &slot, Place, Bytes), ...);
     }
   }
 
@@ -129,7 +129,7 @@ struct Move<Plane, Count, Step, Method, Part<Place, Offset, Bytes>...> {
     for (u32 n = 0; n < Count * Batch::records; ++n) {
       const u32 p = n / Batch::records, r = n % Batch::records;
       typename Method::Slot slot;
-      (detail::copy_at(&slot, Place, batch.bytes[r], Offset + p * Step, Bytes), ...);
+      (detail::copy_at(&slot, Place, &batch.bytes[r], Offset + p * Step, Bytes), ...);
       Method::template store<Hint>(address(array, batch.at[r], p), slot, batch.active[r], batch.stage);
     }
   }
