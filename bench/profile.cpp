@@ -4,12 +4,11 @@
 #include "base/output.hpp"
 #include "base/text.hpp"
 #include "commands.hpp"
-#include "next_step.hpp"
 #include "page.hpp"
+#include "profile_advice.hpp"
 #include "profile_flags.hpp"
 #include "progress.hpp"
 #include "report/profile_report.hpp"
-#include "report/what_if_report.hpp"
 #include "results/result_file.hpp"
 #include "sweep/card.hpp"
 #include "sweep/predicting.hpp"
@@ -82,20 +81,6 @@ sweep::ProgramOutcome run_whole_program(results::Result& result, const results::
   return outcome;
 }
 
-// A finding is half an answer.
-std::string what_if_offer(const results::Result& result, std::vector<std::string> words,
-                          const report::Terminal& terminal) {
-  const auto has_findings = [](const results::Case& entry) { return !entry.profile.findings.empty(); };
-  if (!result.context.profile->layouts.empty() || !result.context.is_predicted() ||
-      !result.context.is_complete || std::ranges::none_of(result.cases, has_findings))
-    return "";
-  words[0] = program_name();
-  words.insert(std::ranges::find(words, "--"), {"--layout", "auto"});
-  return '\n' +
-         terminal.paragraph("", "Next, to see what another layout would gain:", report::Style::heading) +
-         terminal.command("  ", words);
-}
-
 Exit run_profile(const ProfileFlags& flags, const Invocation& invocation, const OpenBackend& open) {
   const results::Context repeated = repeated_profile(flags.like);
   const results::ProfileRequest request =
@@ -134,8 +119,7 @@ Exit run_profile(const ProfileFlags& flags, const Invocation& invocation, const 
 
   const report::Terminal terminal = report::Terminal::of_standard_output();
   print_text(report::profile_text(result, terminal, flags.is_verbose) +
-             report::what_if_text(result, page.result_file(), terminal) +
-             what_if_offer(result, invocation.words, terminal));
+             advice_text(result, invocation.words, page.result_file(), terminal));
   if (!flags.output.empty()) results::write_result(flags.output, result);
   if (!flags.sarif.empty()) write_file(flags.sarif, report::profile_sarif(result));
   for (const results::LeftOut& failure : context.failed)

@@ -1,4 +1,4 @@
-# docs/tutorial.md makes the two files that this needs: particle_layout.hpp and baseline.json.
+# README.md makes the two files that this needs: particle_layout.hpp and baseline.json.
 cmake_minimum_required(VERSION 3.25)
 project(particles LANGUAGES CUDA)
 

@@ -1,6 +1,8 @@
 // Kernels of different kinds, each with a layout that holds it back. after.cu has each as
 // `layoutbench profile --layout auto` advises. See docs/what-if.md.
 
+#include "buffers.h"
+
 __device__ int thread_number() { return blockIdx.x * blockDim.x + threadIdx.x; }
 
 // Two fields of eight.
@@ -98,4 +100,20 @@ struct Cell {
 __global__ void deposit(Cell* cells, const float* weight) {
   const int i = thread_number();
   atomicAdd(&cells[i / 2].density, weight[i]);
+}
+
+int main() {
+  drift<<<kBlocks, 256>>>(zeros<Body>(kCount), 0.1f);
+  invert<<<kBlocks, 256>>>(zeros<Pixel>(kCount), zeros<Pixel>(kCount));
+  energy<<<kBlocks, 256>>>(zeros<float>(kCount), zeros<float>(kCount), zeros<float>(kCount),
+                           shuffled(kCount));
+  norms<<<kRows / 256, 256>>>(zeros<float>(kRows), zeros<float>(kRows * kColumns), kColumns);
+  fall<<<kBlocks, 256>>>(zeros<float>(3 * kCount), 0.1f);
+  transpose_naive<<<kTiles, dim3(32, 8)>>>(zeros<float>(kCount), zeros<float>(kCount), kSide);
+  transpose_tiled<<<kTiles, dim3(32, 8)>>>(zeros<float>(kCount), zeros<float>(kCount), kSide);
+  value<<<kBlocks, 256>>>(zeros<double>(kCount), zeros<Order>(kCount));
+  potential<<<kAtoms / 256, 256>>>(zeros<float>(kAtoms), zeros<float3>(kAtoms), zeros<float>(kAtoms),
+                                   shuffled(4 * kAtoms, kAtoms), kAtoms);
+  deposit<<<kBlocks, 256>>>(zeros<Cell>(kCount / 2), zeros<float>(kCount));
+  return cudaDeviceSynchronize();
 }

@@ -88,16 +88,18 @@ class Advisor {
       return fmt::format("transpose {0} from N x {1} to {1} x N, so that each component is an array",
                          subject_, planes);
     if (planes > kMostNamed) {
-      const char* each = planes == record.scalars.size() ? "scalar" : "plane of layout ";
-      return fmt::format("split {} into {} arrays, one for each {}{}{}", subject_, planes, each,
-                         planes == record.scalars.size() ? "" : change_.layout, blocks);
+      return planes == record.scalars.size()
+                 ? fmt::format("split {} into {} arrays, one per scalar{}", subject_, planes, blocks)
+                 : fmt::format("split {} into {} arrays, as layout {} does", subject_, planes,
+                               change_.layout);
     }
     std::vector<std::string> used, unused;
     for (std::uint32_t plane = 0; plane < planes; ++plane)
       (is_used(plane) ? used : unused).push_back(plane_text(plane));
     if (unused.size() == 1) unused = {"the rest"};
     used.insert(used.end(), unused.begin(), unused.end());
-    return fmt::format("split {} into {}{}", subject_, listed(used), blocks);
+    const std::string each = array_.is_struct ? "" : fmt::format("each {} of ", record.name);
+    return fmt::format("split {}{} into {}{}", each, subject_, listed(used), blocks);
   }
 
   bool is_used(std::uint32_t plane) const {
@@ -144,6 +146,7 @@ class Advisor {
     }
     spec::Shape turned;
     for (const Mode& mode : layout.modes_by_stride) turned.insert(turned.begin(), mode.extent);
+    if (turned == layout.shape) return fmt::format("transpose {} ({})", names, spec::spell_shape(turned));
     return fmt::format("transpose {} from {} to {}", names, spec::spell_shape(layout.shape),
                        spec::spell_shape(turned));
   }

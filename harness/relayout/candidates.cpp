@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <numeric>
 #include <set>
 
 #include "base/error.hpp"
@@ -29,16 +28,24 @@ bool has_waste(const Program& program, std::size_t array) {
   return false;
 }
 
+// Whatever the order of their planes.
 bool is_placed_alike(const Change& a, const Change& b) {
-  const auto plane = [](const PlaneMap& map) { return std::tuple(map.slot_bytes, map.pitch, map.lanes); };
   const auto mode = [](const Mode& one) {
     return std::tuple(one.dimension, one.step, one.extent, one.stride);
   };
-  const auto place = [](const spec::Placement& at) { return std::pair(at.plane, at.place); };
-  return a.arrays == b.arrays && a.kind == b.kind && a.widest_accesses == b.widest_accesses &&
-         std::ranges::equal(a.placed.planes, b.placed.planes, {}, plane, plane) &&
-         std::ranges::equal(a.placed.modes, b.placed.modes, {}, mode, mode) &&
-         std::ranges::equal(a.placed.placements, b.placed.placements, {}, place, place);
+  const auto home = [](const Change& change, std::size_t scalar) {
+    const auto [plane, place] = change.placed.placements[scalar];
+    const PlaneMap& map = change.placed.planes[plane];
+    return std::tuple(change.scalars_in(plane)[0].scalar, place, map.slot_bytes, map.pitch, map.lanes,
+                      change.widest_accesses[plane]);
+  };
+  if (a.arrays != b.arrays || a.kind != b.kind ||
+      !std::ranges::equal(a.placed.modes, b.placed.modes, {}, mode, mode))
+    return false;
+  for (std::size_t s = 0; s < a.record.scalars.size(); ++s) {
+    if (home(a, s) != home(b, s)) return false;
+  }
+  return true;
 }
 
 // The arrays that a launch visits at the same scattered records, or through one load of an index.

@@ -7,7 +7,10 @@ namespace layoutbench::relayout {
 namespace {
 
 constexpr double kLeastWorthwhile = 1.02;  // a change that gains less is left out, or gives way to its like
-constexpr double kFewerSectors = 0.95;
+constexpr double kWithinError = 1.08;      // the model cannot tell times this close apart, so less work wins
+constexpr double kFewerSectors = 0.9;
+// Transposing an array that a kernel transposes only hands that work to the array's next user.
+constexpr double kMostLostByStaging = 1.3;
 
 double time_in(const Estimate& estimate) { return estimate.timing.nanoseconds; }
 
@@ -89,22 +92,26 @@ Arrangement Search::descend(const std::vector<const Change*>& changes) const {
 Arrangement Search::simplify(const Arrangement& fastest, const std::vector<const Change*>& changes) const {
   const std::vector<Array>& arrays = estimator_.program().arrays;
   Arrangement chosen = fastest;
-  const auto adopt = [&](const Arrangement& tried, const Change* old, bool saves_effort) {
+  const auto adopt = [&](const Arrangement& tried, const Change* old, double allowed_loss) {
     const Kernels reached = reached_by({old});
-    const double loss =
-        total(reached, tried, Care::quick, time_in) / total(reached, fastest, Care::quick, time_in);
+    const auto loss_from = [&](const Arrangement& other) {
+      return total(reached, tried, Care::quick, time_in) / total(reached, other, Care::quick, time_in);
+    };
     const bool is_as_good =
-        loss < kLeastWorthwhile || (saves_effort && spec::interval_of_predicted_ratio(loss).low <= 1);
+        loss_from(chosen) < allowed_loss && loss_from(fastest) < std::max(allowed_loss, kWithinError);
     if (is_as_good) chosen = tried;
     return is_as_good;
   };
   for (const Change* old : fastest) {
-    if (adopt(without(chosen, old), old, false)) continue;
+    if (adopt(without(chosen, old), old, kLeastWorthwhile)) continue;
     for (const Change* simpler : changes) {
       if (simpler == old) break;
       const bool is_within =
           std::ranges::all_of(simpler->arrays, [&](std::size_t a) { return old->covers(a); });
-      if (is_within && adopt(with(chosen, simpler), old, simpler->effort() < old->effort())) break;
+      const double allowed_loss = simpler->effort() == old->effort()   ? kLeastWorthwhile
+                                  : simpler->kind == ChangeKind::stage ? kMostLostByStaging
+                                                                       : kWithinError;
+      if (is_within && adopt(with(chosen, simpler), old, allowed_loss)) break;
     }
   }
   // Arrays of one struct are easiest changed alike, and an alignas reaches them all.
@@ -115,7 +122,7 @@ Arrangement Search::simplify(const Arrangement& fastest, const std::vector<const
                                           : own->kind != ChangeKind::merge && own->arrays > model->arrays;
       if (follows && arrays[like->arrays[0]].is_struct && std::ranges::count(chosen, model) > 0 &&
           like->record.name == model->record.name && like->layout == model->layout)
-        adopt(with(chosen, like), like, like->kind == ChangeKind::align);
+        adopt(with(chosen, like), like, like->kind == ChangeKind::align ? kWithinError : kLeastWorthwhile);
     }
   }
   return chosen;
@@ -147,10 +154,10 @@ Arrangement Search::best(results::Effort most) const {
   return keep_clear_gains(simplify(descend(changes), changes));
 }
 
-Arrangement Search::aligned() const {
+Arrangement Search::leanest(results::Effort effort) const {
   Arrangement chosen;
   for (const Change* change : changes_) {
-    if (change->kind != ChangeKind::align) continue;
+    if (change->effort() != effort) continue;
     const Kernels reached = reached_by({change});
     const Arrangement tried = with(chosen, change);
     if (total(reached, tried, Care::quick, sectors_in) <
@@ -164,7 +171,8 @@ std::vector<Arrangement> Search::runners_up(const Arrangement& chosen, std::size
   std::multimap<double, Arrangement> ranked;
   for (const Change* change : changes_) {
     const Arrangement tried = with(chosen, change);
-    if (tried != chosen) ranked.emplace(total(kernels_, tried, Care::quick, strain_in), tried);
+    if (tried != chosen && change->kind != ChangeKind::pad)
+      ranked.emplace(total(kernels_, tried, Care::quick, strain_in), tried);
   }
   std::vector<Arrangement> fastest;
   for (auto next = ranked.begin(); next != ranked.end() && fastest.size() < count; ++next)

@@ -24,8 +24,8 @@ class Search {
 
   // The least work that is as fast as the best, of changes up to that effort. Empty if none gains clearly.
   Arrangement best(results::Effort most = results::Effort::change_layout) const;
-  // For every struct whose accesses an alignas would merge, the one that does, whether or not it gains time.
-  Arrangement aligned() const;
+  // The changes of that effort that take away the most sectors. Whether they gain time is another matter.
+  Arrangement leanest(results::Effort effort) const;
   // The fastest arrangements that differ from `chosen` in one change.
   std::vector<Arrangement> runners_up(const Arrangement& chosen, std::size_t count) const;
 

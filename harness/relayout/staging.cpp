@@ -34,15 +34,20 @@ std::vector<model::Lanes> staged_addresses(const trace::RecordedBlock& block, st
 std::uint64_t tile_bytes(const Launch& launch, std::uint32_t traced) {
   const model::Request* kind = nullptr;
   trace::Counts counts;
+  double coalesced_sectors = 0;  // of the other arrays
   for (const trace::Site& site : launch.trace.sites) {
-    if (site.first.array != traced) continue;
+    if (site.first.array != traced) {
+      if (site.first.space == model::Space::global && site.counts.excess() < site.counts.ideal_sectors / 2)
+        coalesced_sectors += site.counts.sectors;
+      continue;
+    }
     if (kind == nullptr) kind = &site.first;
     if (site.is_atomic() || site.first.follows_load || site.first.operation != kind->operation ||
         site.first.width != kind->width)
       return 0;
     counts.add(site.counts);
   }
-  if (counts.excess() < counts.ideal_sectors / 2) return 0;
+  if (counts.excess() < counts.ideal_sectors / 2 || coalesced_sectors < counts.ideal_sectors / 4) return 0;
   std::uint64_t bytes = 0, runs = 0, all_bytes = 0, blocks = 0;
   for (const trace::RecordedBlock& block : launch.trace.recording.sample) {
     const std::vector<std::uint64_t> addresses = sorted_addresses(block, traced);

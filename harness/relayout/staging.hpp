@@ -9,8 +9,9 @@ namespace layoutbench::relayout {
 // The addresses of the block's requests to one traced array, dealt to the same lanes in rising order.
 std::vector<model::Lanes> staged_addresses(const trace::RecordedBlock& block, std::uint32_t traced);
 
-// The shared memory that the tile needs. 0 if the launch does not suit: it must only read the array or only
-// write it, each element once, in a tile that fits and whose rows fill a sector.
+// The shared memory that the tile needs. 0 if the launch does not suit: its other side must be coalesced, and
+// it must only read this array or only write it, each element once, in a tile that fits and whose rows fill a
+// sector.
 std::uint64_t tile_bytes(const Launch& launch, std::uint32_t traced);
 
 }  // namespace layoutbench::relayout

@@ -15,12 +15,7 @@ namespace {
 using results::Case;
 using results::Verdict;
 
-constexpr std::size_t kLongestLabel = 60;
 constexpr double kLeastSacrifice = 0.005;
-
-std::string shortened(const std::string& label) {
-  return label.size() <= kLongestLabel ? label : label.substr(0, kLongestLabel - 3) + "...";
-}
 
 std::string layouts_table(const results::Result& result, const Verdict& verdict, const Terminal& terminal) {
   results::Cases rows;
@@ -36,12 +31,12 @@ std::string layouts_table(const results::Result& result, const Verdict& verdict,
   for (const Case* row : rows) {
     const spec::Traffic& traffic = row->predicted.traffic;
     const bool is_advised = row->name == verdict.winner_name;
-    table.add_row({shortened(row->label), time_text(row->nanoseconds[0]),
-                   fmt::format("{:.2f}", compiled / row->nanoseconds[0]),
-                   grouped(traffic.load_sectors.value_or(0) + traffic.store_sectors.value_or(0)),
-                   describe_bytes(static_cast<double>(traffic.dram_read_bytes.value_or(0) +
-                                                      traffic.dram_write_bytes.value_or(0)))},
-                  is_advised ? Style::good : Style::plain, is_advised ? "advised" : "");
+    table.add_row(
+        {row->label, time_text(row->nanoseconds[0]), fmt::format("{:.2f}", compiled / row->nanoseconds[0]),
+         grouped(traffic.load_sectors.value_or(0) + traffic.store_sectors.value_or(0)),
+         describe_bytes(static_cast<double>(traffic.dram_read_bytes.value_or(0) +
+                                            traffic.dram_write_bytes.value_or(0)))},
+        is_advised ? Style::good : Style::plain, is_advised ? "advised" : "");
   }
   return table.text(terminal) + "\n";
 }
@@ -62,8 +57,8 @@ std::string kernels_table(const results::Result& result, const Verdict& verdict,
       continue;
     }
     const double speedup = share.speedup.value_or(1), time = share.weight * chosen.nanoseconds[0];
-    table.add_row({shortened(share.kernel), grouped(chosen.profile.launches), time_text(time * speedup),
-                   time_text(time), fmt::format("{:.2f}", speedup),
+    table.add_row({share.kernel, grouped(chosen.profile.launches), time_text(time * speedup), time_text(time),
+                   fmt::format("{:.2f}", speedup),
                    share.gives_up < kLeastSacrifice ? "-" : fmt::format("{:.0f}%", 100 * share.gives_up)},
                   speedup < 1 - kLeastSacrifice ? Style::warning : Style::plain);
   }
@@ -78,10 +73,9 @@ std::string kernels_table(const results::Result& result, const Verdict& verdict,
 }
 
 std::string advice_text(const Verdict& verdict, const Terminal& terminal) {
-  const std::string lead = terminal.styled(Style::heading, "Verdict:") + " ";
-  if (verdict.changes.size() < 2) return terminal.paragraph(lead, verdict.summary);
+  if (verdict.changes.size() < 2) return terminal.paragraph("", verdict.summary, Style::heading);
   std::string text = terminal.paragraph(
-      lead, fmt::format("Predicted: {}, with these changes:", verdict::what_if_gain(verdict)));
+      "", fmt::format("Predicted: {}, with these changes:", verdict::what_if_gain(verdict)), Style::heading);
   for (std::size_t c = 0; c < verdict.changes.size(); ++c) {
     text += terminal.paragraph(fmt::format("  {}. ", c + 1),
                                fmt::format("{} ({:.2f} times as fast as without it)", verdict.changes[c].text,
@@ -103,28 +97,9 @@ std::string alone_text(const results::Result& result, const Terminal& terminal) 
   return text;
 }
 
-bool needs_header(const std::vector<results::Change>& changes) {
-  return std::ranges::any_of(changes, [](const results::Change& change) {
-    return change.kind != results::ChangeKind::pad && change.kind != results::ChangeKind::stage;
-  });
-}
-
-std::string next_command(const results::Result& result, const std::string& result_file,
-                         const Terminal& terminal) {
-  const Verdict& verdict = result.verdicts[0];
-  const bool is_at_scale = verdict.changes.empty() && verdict.at_scale;
-  if (!needs_header(is_at_scale ? verdict.at_scale->changes : verdict.changes)) return "";
-  std::vector<std::string> words{result.context.command.at(0), "emit",
-                                 result_file.empty() ? "result.json" : result_file, "-o", "layout.hpp"};
-  if (is_at_scale) words.emplace_back("--at-scale");
-  return terminal.command(
-      result_file.empty() ? "For its header, add -o result.json, and then: " : "Next, its header: ", words);
-}
-
 }  // namespace
 
-std::string what_if_text(const results::Result& result, const std::string& result_file,
-                         const Terminal& terminal) {
+std::string what_if_text(const results::Result& result, const Terminal& terminal) {
   if (result.verdicts.empty()) return "";
   const Verdict& verdict = result.verdicts[0];
   std::string text =
@@ -134,7 +109,9 @@ std::string what_if_text(const results::Result& result, const std::string& resul
                                : kernels_table(result, verdict, terminal)) +
       advice_text(verdict, terminal) + terminal.paragraph("  ", verdict.reason);
   for (const results::Option& option : verdict.options) {
-    if (option.label != verdict.winner)
+    const bool is_told = option.label == verdict.winner ||
+                         (&option == &verdict.options[0] && verdict::is_worth_a_word(verdict));
+    if (!is_told && (option.is_gain || verdict.changes.empty()))
       text += terminal.paragraph("  ", (verdict.changes.empty() ? "You could " : "With less work, ") +
                                            verdict::what_if_option(option));
   }
@@ -144,7 +121,7 @@ std::string what_if_text(const results::Result& result, const std::string& resul
   text += alone_text(result, terminal);
   for (const std::string& warning : verdict.warnings)
     text += terminal.paragraph("  Warning: ", warning, Style::warning);
-  return text + next_command(result, result_file, terminal);
+  return text;
 }
 
 }  // namespace layoutbench::report

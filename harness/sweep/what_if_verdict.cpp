@@ -113,9 +113,19 @@ class LayoutJudge {
   }
 
   void add_options(results::Verdict& verdict) {
-    const Arrangement aligned = search_.best(results::Effort::add_alignas);
-    for (const Arrangement& one : {aligned.empty() ? search_.aligned() : aligned,
-                                   search_.best(results::Effort::change_access), winner_}) {
+    for (const auto effort :
+         {results::Effort::add_alignas, results::Effort::change_access, results::Effort::change_layout}) {
+      Arrangement one = effort == results::Effort::change_layout ? winner_ : search_.best(effort);
+      // An alignas is one word, so it is worth knowing of even where it gains no time. More work must be
+      // nearly free in time, and take away most of the sectors.
+      if (one.empty() && (winner_.empty() || effort == results::Effort::add_alignas)) {
+        one = search_.leanest(effort);
+        const double sectors = verdict.options.empty() ? 1 : verdict.options.back().sector_ratio.value_or(1);
+        if (effort != results::Effort::add_alignas &&
+            (search_.gain({}, one).interval.high < 1 ||
+             2 * search_.sectors(one) > sectors * search_.sectors({})))
+          continue;
+      }
       if (one.empty()) continue;
       results::Option option = option_for(one, search_);
       std::erase_if(verdict.options,

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "base/numbers.hpp"
@@ -38,11 +39,19 @@ std::string what_if_gain(const results::Verdict& verdict) {
                      memory.empty() ? "the same" : memory);
 }
 
+bool is_worth_a_word(const results::Verdict& verdict) {
+  return verdict.outcome == results::Advice::keep && !verdict.options.empty() &&
+         verdict.options[0].effort == results::Effort::add_alignas && verdict.options[0].speedup_high >= 1;
+}
+
 std::string what_if_summary(const results::Verdict& verdict) {
   if (verdict.outcome == results::Advice::gain)
     return fmt::format("Predicted: {}: {}.", changes_text(verdict.changes), what_if_gain(verdict));
-  return fmt::format("Predicted: Keep what you have{}: the model cannot tell any other layout to be faster.",
-                     verdict.at_scale ? " at this size" : "");
+  std::string text =
+      fmt::format("Predicted: Keep what you have{}: the model cannot tell any other layout to be faster.",
+                  verdict.at_scale ? " at this size" : "");
+  if (is_worth_a_word(verdict)) text += " Still, " + what_if_option(verdict.options[0]);
+  return text;
 }
 
 std::string what_if_reason(const results::Reason& why, const results::Case& before,
@@ -80,11 +89,13 @@ std::string what_if_reason(const results::Reason& why, const results::Case& befo
 
 std::string what_if_option(const results::Option& option) {
   const std::string sectors = percent_text(option.sector_ratio.value_or(1), "fewer");
-  return fmt::format("{}: {:.2f} times as fast{}{}.", changes_text(option.changes), option.speedup,
-                     option.is_gain            ? ""
-                     : option.speedup_high < 1 ? ", which is a loss"
-                                               : ", which is no clear gain",
-                     sectors.empty() ? "" : ", with " + sectors + " sectors");
+  const bool pads = std::ranges::count(option.changes, results::ChangeKind::pad, &results::Change::kind) > 0;
+  return fmt::format(
+      "{}: {:.2f} times as fast{}{}.", changes_text(option.changes), option.speedup,
+      option.is_gain            ? ""
+      : option.speedup_high < 1 ? ", which is a loss"
+                                : ", which is no clear gain",
+      sectors.empty() ? "" : fmt::format(", with {} sectors{}", sectors, pads ? " and wavefronts" : ""));
 }
 
 }  // namespace layoutbench::verdict

@@ -1,4 +1,4 @@
-"""examples/particles, and the tutorial that tells it."""
+"""examples/particles, and the README that tells it."""
 
 import os
 import re
@@ -36,7 +36,7 @@ def assert_a_frame_is_right_on_the_host(folder):
         int main() {
           alignas(256) static char data[4096];
           const View particles(data, 3);
-          particles.store(2, {{0, 0, 100}, {1, 0, 0}, 1, 7, 0, {1, 1, 1, 1}});  // after the tutorial's edits
+          particles.store(2, {{0, 0, 100}, {1, 0, 0}, 1, 7, 0, {1, 1, 1, 1}});  // after the README's edits
           for (int step = 0; step < 4; ++step) push::kernel(PushView(particles), 2);
           fade::kernel(FadeView(particles), 2);
           const Record p = particles.load(2);
@@ -49,25 +49,27 @@ def assert_a_frame_is_right_on_the_host(folder):
 
 
 @pytest.mark.skipif(not shutil.which("nvcc"), reason="nvcc is not on the PATH")
-def test_the_tutorial_does_what_it_says(root, build, example):
+def test_the_readme_does_what_it_says(build, example):
     prefix = example / "prefix"
     subprocess.run(["cmake", "--install", build, "--prefix", prefix], capture_output=True, check=True)
     env = {**os.environ, "PATH": f"{prefix}/bin:{os.environ['PATH']}"}
-    sources = "".join(path.read_text() for path in sorted(example.iterdir()) if path.is_file())
+    sources = "".join(
+        path.read_text() for path in sorted(example.iterdir()) if path.is_file() and path.suffix != ".md"
+    )
     output, statuses = "", []
-    tutorial = (root / "docs/tutorial.md").read_text()
-    blocks = re.findall(r"```(\w+)\n(.*?)```", tutorial, re.DOTALL)
+    page = (example / "README.md").read_text()
+    blocks = re.findall(r"```(\w+)\n(.*?)```", page, re.DOTALL)
     for language, block in blocks:
         for line in block.splitlines():
             if language == "sh":
                 status, output = shell(line, example, env)
                 assert (status != 0) == line.endswith("# fails"), line + "\n" + output
                 warnings = [text.strip() for text in output.splitlines() if "warning" in text.lower()]
-                assert all(text in tutorial for text in warnings), output
+                assert all(text in page for text in warnings), output
                 statuses.append(status)
             else:
                 shown = output if language == "text" else sources
-                assert line in shown, f"docs/tutorial.md shows {line!r}, which is not in:\n{shown}"
+                assert line in shown, f"The README shows {line!r}, which is not in:\n{shown}"
     assert any(statuses) and (example / "build/particles").is_file()
     assert_a_frame_is_right_on_the_host(example)
 

@@ -44,6 +44,6 @@ def test_the_shipped_binary_holds_no_stand_in(build):
 
 
 def test_every_link_in_the_docs_leads_somewhere(root):
-    for page in [root / "README.md", *(root / "docs").rglob("*.md")]:
+    for page in [root / "README.md", *(root / "docs").rglob("*.md"), *(root / "examples").glob("*/*.md")]:
         for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
             assert (page.parent / target).exists(), f"{page.name} links to {target}"
