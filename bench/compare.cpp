@@ -1,6 +1,5 @@
 #include <future>
 #include <memory>
-#include <sstream>
 
 #include "base/output.hpp"
 #include "commands.hpp"
@@ -34,9 +33,7 @@ Exit run_compare(const CompareFlags& flags) {
   const gate::GateInput base = gate::read_gate_input(flags.base);
   const gate::Comparison comparison = gate::compare(base, reading.get(), tolerance, flags.allow);
 
-  std::ostringstream text;
-  report::print_plain(text, comparison);
-  print_text(text.view());
+  print_text(report::comparison_text(comparison, report::Terminal::of_standard_output()));
   for (const gate::Mismatch& mismatch : comparison.mismatches) {
     if (!mismatch.allowed) fmt::print(stderr, "layoutbench: {}. {}\n", mismatch.cause, mismatch.cure);
   }

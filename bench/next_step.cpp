@@ -55,7 +55,11 @@ report::NextStep next_step(const results::Result& result, const FinishedSweep& s
     return {"to see what the kernel itself touches", {own_command({"profile", "--help"})}};
   if (sweep.goes_to_stream && sweep.result_file.empty()) return {};
 
-  const auto gain = std::ranges::find(verdicts, results::Advice::gain, &results::Verdict::outcome);
+  // An application's verdict overrules those of its kernels.
+  const auto gain = std::ranges::find_if(verdicts, [&](const results::Verdict* verdict) {
+    return verdict->outcome == results::Advice::gain &&
+           verdict->kernels.empty() == verdicts[0]->kernels.empty();
+  });
   const bool has_winner = gain != verdicts.end() && !sweep.is_lean;
   const std::string header_purpose =
       has_winner ? fmt::format("for the winner of {} as a header", (*gain)->workload) : "";

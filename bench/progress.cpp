@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 
 namespace layoutbench::bench {
@@ -31,7 +32,10 @@ bool Interruption::was_requested() { return stop_was_requested; }
 
 void Progress::show(std::size_t done, const std::string& next) {
   const bool is_terminal = isatty(STDERR_FILENO) != 0;
-  if (!is_terminal && Clock::now() - shown_ < std::chrono::seconds(5)) return;
+  // A log gets a line after 10 s, 20 s, 40 s and so on, but at least every minute.
+  const auto wait =
+      std::clamp<Clock::duration>(shown_ - start_, std::chrono::seconds(10), std::chrono::minutes(1));
+  if (!is_terminal && Clock::now() - shown_ < wait) return;
   shown_ = Clock::now();
   fmt::print(stderr, "{}[{}/{}] {:.0f} s  {:.56}{}", line_clearing(), done, total_,
              std::chrono::duration<double>(shown_ - start_).count(), next, is_terminal ? "" : "\n");

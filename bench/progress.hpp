@@ -29,7 +29,7 @@ class Progress {
   using Clock = std::chrono::steady_clock;
   std::size_t total_;
   Clock::time_point start_ = Clock::now();
-  Clock::time_point shown_;
+  Clock::time_point shown_ = start_;
 };
 
 }  // namespace layoutbench::bench

@@ -95,19 +95,29 @@ std::vector<std::string> comparison_remarks(const Comparison& comparison) {
   return remarks;
 }
 
+Style status_style(Exit status, Style when_done) {
+  return status == Exit::done ? when_done : status == Exit::too_noisy ? Style::warning : Style::bad;
+}
+
 }  // namespace
 
-void print_plain(std::ostream& out, const Comparison& comparison) {
-  out << printable(comparison_setting(comparison)) << "\n\n";
+std::string comparison_text(const Comparison& comparison, const Terminal& terminal) {
+  const std::string indent(11, ' ');
+  std::string text = terminal.paragraph("", comparison_setting(comparison)) + '\n';
   for (const ComparedCase& one : comparison.cases) {
     if (!should_report(comparison, one)) continue;
-    out << fmt::format("{:<11}{}\n{:11}{}\n", outcome_name(one.outcome), printable(one.name), "",
-                       before_and_after(comparison, one));
-    for (const std::string& reason : one.reasons) out << fmt::format("{:11}- {}\n", "", printable(reason));
-    out << '\n';
+    const Style style = one.outcome == Outcome::faster
+                            ? Style::good
+                            : status_style(gate::exit_status(one.outcome), Style::plain);
+    text += terminal.paragraph(terminal.styled(style, fmt::format("{:<11}", outcome_name(one.outcome))),
+                               one.name);
+    text += terminal.paragraph(indent, before_and_after(comparison, one));
+    for (const std::string& reason : one.reasons) text += terminal.paragraph(indent + "- ", reason);
+    text += '\n';
   }
-  for (const std::string& remark : comparison_remarks(comparison)) out << printable(remark) << '\n';
-  out << comparison_headline(comparison) << '\n';
+  for (const std::string& remark : comparison_remarks(comparison)) text += terminal.paragraph("", remark);
+  return text + terminal.paragraph("", comparison_headline(comparison),
+                                   status_style(comparison.status, Style::good));
 }
 
 void print_markdown(std::ostream& out, const Comparison& comparison) {

@@ -3,10 +3,11 @@
 #include <ostream>
 
 #include "gate/comparison.hpp"
+#include "report/terminal.hpp"
 
 namespace layoutbench::report {
 
-void print_plain(std::ostream& out, const gate::Comparison& comparison);
+std::string comparison_text(const gate::Comparison& comparison, const Terminal& terminal);
 void print_markdown(std::ostream& out, const gate::Comparison& comparison);
 void print_junit(std::ostream& out, const gate::Comparison& comparison);
 void print_json(std::ostream& out, const gate::Comparison& comparison);

@@ -150,7 +150,7 @@ void add_times(Table& table, const RankedWorkload& workload, const RankedRow& ro
 std::string take_heading(RankedWorkload& workload) {
   std::vector<std::string> shared = workload.rows[0].notes;
   std::erase_if(shared, [&](const std::string& note) {
-    return workload.rows.size() == 1 || std::ranges::any_of(workload.rows, [&](const RankedRow& row) {
+    return workload.cases.size() == 1 || std::ranges::any_of(workload.rows, [&](const RankedRow& row) {
              return std::ranges::count(row.notes, note) == 0;
            });
   });
