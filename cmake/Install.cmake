@@ -28,9 +28,7 @@ if(LAYOUTBENCH_BUILD_HARNESS)
     set_target_properties(layoutbench PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
   endif()
   install(TARGETS layoutbench)
-  if(TARGET layoutbench_cudart)
-    install(TARGETS layoutbench_cudart DESTINATION lib/layoutbench)
-  endif()
+  install(TARGETS layoutbench_cudart DESTINATION lib/layoutbench)
   install(FILES ${PROJECT_SOURCE_DIR}/bench/completion/layoutbench.bash
           DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME layoutbench)
   install(FILES ${PROJECT_SOURCE_DIR}/bench/completion/_layoutbench

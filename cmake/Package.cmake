@@ -9,7 +9,8 @@ set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 
 if(LAYOUTBENCH_BUILD_HARNESS)
   set(CPACK_SYSTEM_NAME ${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR}-cuda${CUDAToolkit_VERSION_MAJOR})
-  set(CPACK_PACKAGE_DESCRIPTION "The layoutbench command, its header-only device library and its CMake package.")
+  set(CPACK_PACKAGE_DESCRIPTION
+      "The layoutbench command, its stand-in for the CUDA runtime, its header-only device library and its CMake package.")
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   # The toolkit is no hard dependency, as it is often installed without the package manager.
   set(release ${CUDAToolkit_VERSION_MAJOR}-${CUDAToolkit_VERSION_MINOR})

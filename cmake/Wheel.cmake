@@ -10,7 +10,7 @@ foreach(library fmt::fmt benchmark::benchmark tomlplusplus::tomlplusplus)
   endif()
 endforeach()
 install(CODE [[
-  file(MAKE_DIRECTORY "${package}" "${CMAKE_INSTALL_PREFIX}/lib/layoutbench")
+  file(MAKE_DIRECTORY "${package}")
   foreach(folder bin lib)
     file(RENAME "${CMAKE_INSTALL_PREFIX}/${folder}" "${package}/${folder}")
   endforeach()

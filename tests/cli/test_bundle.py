@@ -46,6 +46,7 @@ def test_gpu_check_runs_from_the_bundle_in_a_bare_root(root, build, tmp_path):
     assert archive.stat().st_size < 40e6
     make_bare_root(bare, build / "layoutbench")
     subprocess.run(["tar", "-xzf", archive, "-C", bare], check=True)
+    assert (bare / "layoutbench-bundle/lib/layoutbench/liblayoutbench_cudart.so").is_file()
 
     def gpu_check(*flags):
         words = [shutil.which("chroot"), bare, "/layoutbench-bundle/gpu-check", *flags]

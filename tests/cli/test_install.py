@@ -12,6 +12,7 @@ import pytest
 SWEEP = ["--record", "pose", "--shape", "1M", "--layout", "soa"]
 COMMAND_FILES = {
     "bin/layoutbench",
+    "lib/layoutbench/liblayoutbench_cudart.so",
     "share/bash-completion/completions/layoutbench",
     "share/zsh/site-functions/_layoutbench",
 }
@@ -119,6 +120,8 @@ def test_an_installation_can_be_moved_and_found(root, build, tmp_path, user):
     prefix = (tmp_path / "first").rename(tmp_path / "moved prefix")
     assert_stands_alone(prefix, root, build)
     package = prefix / "share/cmake/layoutbench"
+    program = root / "tests/cli/whole_program.cu"
+    assert "uncoalesced" in call(prefix / "bin/layoutbench", "profile", program, cwd=tmp_path)
     built = user("find_package(layoutbench 0.1 REQUIRED)", f"-Dlayoutbench_DIR={package}")
     assert f"{prefix}/bin/layoutbench" in (built / "CTestTestfile.cmake").read_text()
 

@@ -88,6 +88,7 @@ def check_commands(env, root):
 
     launch = ["--kernel", "drift", "--grid", "4", "--block", "256", "--arg", "n=1024"]
     assert "uncoalesced" in env.layoutbench("profile", root / "examples/profile/kernels.cu", *launch)
+    assert "uncoalesced" in env.layoutbench("profile", root / "tests/cli/whole_program.cu")
 
     nvcc, include = env.layoutbench("where", "nvcc"), env.layoutbench("where", "include")
     assert nvcc.startswith(str(env.venv)) and include == str(env.venv / "include")
