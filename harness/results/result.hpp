@@ -12,6 +12,7 @@ struct PlanePicture {
   std::vector<std::array<std::uint64_t, 4>> cells;  // place in the slot, bytes, field, 1 if it is used
   std::vector<std::uint64_t> slots;                 // a byte offset per lane
   std::vector<std::uint64_t> sectors;
+  std::vector<std::uint64_t> first_access;  // its place in the slot and its bytes; empty if lanes cooperate
   Leftovers leftovers;
 
   bool operator==(const PlanePicture&) const = default;
@@ -22,6 +23,7 @@ struct Picture {
   std::uint64_t plane_count = 0;
   std::vector<std::string> fields;
   std::vector<PlanePicture> planes;
+  std::string array;
   Leftovers leftovers;
 
   bool operator==(const Picture&) const = default;

@@ -1,11 +1,14 @@
 #pragma once
 
+#include <map>
+
 #include "plan/variant.hpp"
 #include "results/result.hpp"
 
 namespace layoutbench::sweep {
 
-// An entry of a result's `pictures`: what the first warp touches in the variant's first array.
-results::Picture picture_of(const plan::Variant& variant);
+// Gives each case a picture of what its first warp touches, in the array that its workload's verdict is
+// about.
+void add_pictures(results::Result& result, const std::map<std::string, const plan::Variant*>& by_name);
 
 }  // namespace layoutbench::sweep

@@ -1,7 +1,5 @@
 #include "sweep/rows.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 #include <set>
@@ -16,7 +14,6 @@ namespace layoutbench::sweep {
 namespace {
 
 constexpr double kLargeWorkingSet = 1e9;  // below it, what is left in L2 at the end is no longer negligible
-constexpr std::size_t kMostPictures = 200;
 
 // The most unused fields, and the most padding, that share slots with the scalars that an array is asked for.
 void add_waste(results::Case& entry, const plan::Variant& variant) {
@@ -97,16 +94,6 @@ void judge_against_limits(results::Case& entry, const plan::Variant& variant,
   entry.is_invalid =
       is_too_fast && !context.is_predicted() && is_past_peak(moved - left_in_l2, entry, context);
   entry.is_cache_assisted = is_small || (is_too_fast && !entry.is_invalid);
-}
-
-void add_picture(results::Result& result, results::Case& entry, const plan::Variant& variant) {
-  const results::ArrayUse array = describe_array(variant.arrays[0]);
-  const std::string key = fmt::format("{}/{}/{}/{}/{}/{}", array.record, array.shape, array.layout,
-                                      array.fields, array.index, entry.axes.iterate) +
-                          (array.neighbours != 0 ? fmt::format("/{}", array.neighbours) : "");
-  if (!result.pictures.contains(key) && result.pictures.size() < kMostPictures)
-    result.pictures[key] = picture_of(variant);
-  if (result.pictures.contains(key)) entry.picture = key;
 }
 
 }  // namespace
@@ -192,7 +179,6 @@ void conclude(results::Result& result, Variants variants, const spec::GpuDescrip
       entry.same_code_as = twin->second;
     }
     judge_against_limits(entry, variant, result.context);
-    add_picture(result, entry, variant);
     for (const plan::Array& array : variant.arrays)
       result.context.records.try_emplace(array.record->name, *array.record);
   }
@@ -202,6 +188,7 @@ void conclude(results::Result& result, Variants variants, const spec::GpuDescrip
       pairs.emplace_back(by_name.at(from[k]->name), by_name.at(to[k]->name));
     return conversion_nanoseconds(pairs, gpu);
   });
+  add_pictures(result, by_name);
 }
 
 }  // namespace layoutbench::sweep
