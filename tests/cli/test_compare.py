@@ -231,7 +231,9 @@ def test_the_gate_names_the_line_that_got_worse_wherever_it_moved(layoutbench):
             | {"sectors": sectors, "ideal_sectors": 32}
             for line, array, sectors in lines
         ]
-        return result(rows("profile/k", time, wobble=[1], launches=1, lines=counted), **PREDICTED)
+        return result(
+            rows("profile/k", time, wobble=[1], launches=1, baseline=True, lines=counted), **PREDICTED
+        )
 
     base = profile(1000, (3, "a", 32), (4, "a", 64), (5, "b", 32))
     compare(
