@@ -49,7 +49,7 @@ report::NextStep next_step(const results::Result& result, const FinishedSweep& s
             {own_command(sweep.arguments, resumes ? CommandWords{} : CommandWords{"--resume"})}};
   }
   const std::vector<const results::Verdict*> verdicts = report::verdicts_by_importance(result);
-  if (verdicts.empty() && sweep.takes_more_layouts)
+  if (verdicts.empty() && sweep.takes_more_layouts && std::ranges::count(sweep.arguments, "auto") == 0)
     return {"for a verdict, try more layouts", {own_command(sweep.arguments, {"--layout", "auto"})}};
   if (!verdicts.empty() && verdicts[0]->why && verdicts[0]->why->cause == results::Cause::pointers)
     return {"to see what the kernel itself touches", {own_command({"profile", "--help"})}};

@@ -172,8 +172,7 @@ void SweepRequest::finish() {
                               .goes_to_stream = !output_.empty() && is_stream(output_),
                               .is_lean = flags_.is_lean,
                               .takes_more_layouts = flags_.suite.empty() && flags_.like.empty() &&
-                                                    !flags_.resumes && !benchmark_.filter && !shard_ &&
-                                                    file.cases.size() == 1};
+                                                    !flags_.resumes && !benchmark_.filter && !shard_};
     print_text(report::sweep_text(file, report::Terminal::of_standard_output(), flags_.is_verbose,
                                   failure ? report::NextStep{} : next_step(file, sweep)));
   }
