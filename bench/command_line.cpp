@@ -57,7 +57,8 @@ void refuse_unknown_words(const CLI::App& app, const std::vector<std::string>& a
 // An unset variable, as in -o "$OUT", would otherwise mean that no file is wanted.
 void refuse_empty_file_names(const CLI::App& command) {
   for (const CLI::Option* option : command.get_options()) {
-    if (option->get_type_name().ends_with("FILE") && std::ranges::count(option->results(), "") > 0) {
+    const bool is_path = option->get_type_name().ends_with("FILE") || option->get_name() == "--report";
+    if (is_path && std::ranges::count(option->results(), "") > 0) {
       refuse("{}: the name is empty: give one, or leave it out", option->get_name());
     }
   }

@@ -33,7 +33,7 @@ Keywords without_placeholders(const Keywords& keywords) {
 
 // The names that an option takes. `before` is the finished part of its value, such as `soa@`.
 Keywords value_names(const CLI::App& command, const CLI::Option& option, std::string_view before) {
-  const std::string flag = option.get_single_name();
+  const std::string& flag = option.get_single_name();
   if (flag == "layout" || flag == "to") {
     Keywords layouts = spec::ordering_names();
     if (before.ends_with('@')) return layouts;
