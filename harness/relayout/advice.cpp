@@ -57,8 +57,9 @@ class Advisor {
  private:
   std::string name_of(std::size_t array) const {
     const auto use = kernels_[0]->uses.find(array);
-    return spoken(kernels_.size() == 1 && use != kernels_[0]->uses.end() ? use->second.name
-                                                                         : program_.arrays[array].name);
+    return spoken(kernels_.size() == 1 && use != kernels_[0]->uses.end()
+                      ? use->second.name
+                      : program_.arrays[array].spoken_name);
   }
 
   std::uint64_t slot_bytes() const { return change_.placed.planes[0].slot_bytes; }
@@ -109,6 +110,20 @@ class Advisor {
     return false;
   }
 
+  void add_names(std::uint32_t field, const spec::Selection& chosen, std::vector<std::string>& names) const {
+    const spec::Record& record = change_.record;
+    const spec::Field& own = record.fields[field];
+    if (!array_.vector_fields.contains(own.name) || std::ranges::count(chosen, true) == own.count) {
+      std::ranges::move(spec::spell_slices(record, field, chosen), std::back_inserter(names));
+      return;
+    }
+    for (std::size_t s = 0; s < chosen.size(); ++s) {
+      if (chosen[s])
+        names.push_back(fmt::format(
+            "{}.{}", own.name, "xyzw"[(record.scalars[s].offset - own.offset) / record.scalars[s].bytes()]));
+    }
+  }
+
   // `{x, vx}`, in the slot's order, with the alignas that its accesses count on.
   std::string plane_text(std::uint32_t plane) const {
     const spec::Record& record = change_.record;
@@ -122,8 +137,7 @@ class Advisor {
       if (one + 1 != scalars.end() &&
           record.scalars[one[1].scalar].field == record.scalars[one->scalar].field)
         continue;
-      std::ranges::move(spec::spell_slices(record, record.scalars[one->scalar].field, run),
-                        std::back_inserter(names));
+      add_names(record.scalars[one->scalar].field, run, names);
       run.assign(run.size(), false);
     }
     if (names.size() > 2 * kMostNamed) names = {names.front(), "...", names.back()};
@@ -162,12 +176,13 @@ class Advisor {
   }
 
   std::string staging() const {
-    std::vector<std::string> kernels;
+    std::vector<std::string> uses;
     for (const Kernel* kernel : kernels_) {
-      if (kernels_.size() > 1 && !seen_by(*kernel, {&change_}).empty()) kernels.push_back(kernel->name);
+      if (seen_by(*kernel, {&change_}).empty()) continue;
+      uses.push_back(spoken(kernel->uses.at(change_.arrays[0]).name) +
+                     (kernels_.size() > 1 ? " in " + kernel->name : ""));
     }
-    return fmt::format("transpose {} through a padded tile in shared memory{}{}", listed(names_),
-                       kernels.empty() ? "" : " in ", listed(kernels));
+    return fmt::format("transpose {} through a padded tile in shared memory", listed(uses));
   }
 
   std::string merging() const {

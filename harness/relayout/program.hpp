@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <set>
 
 #include "relayout/instruction_facts.hpp"
 #include "spec/shape.hpp"
@@ -11,9 +12,11 @@ namespace layoutbench::relayout {
 
 // What gets one layout: an allocation, with every other that takes its place in some kernel's parameter.
 struct Array {
-  std::string name;  // unique in the program
+  std::string name;         // unique in the program
+  std::string spoken_name;  // `out`, or `out of push` where other arrays have that name too
   model::Space space = model::Space::global;
   spec::Record record;
+  std::set<std::string> vector_fields;  // float3 and its like, whose scalars are .x, .y and so on
   spec::Shape shape;
   bool is_struct = false;       // the record is the user's own struct, and not a vector type or a guess
   bool has_known_rows = false;  // the shape was declared or given, and not guessed

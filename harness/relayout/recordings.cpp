@@ -106,12 +106,18 @@ Program Recordings::finish(const std::vector<ArrayOverride>& overrides) && {
   std::map<std::size_t, std::size_t> arrays_by_set;
   std::vector<std::vector<Sighting>> sightings;
   std::vector<Array>& arrays = program_.arrays;
+  std::vector<const Kernel*> first_users;
+  std::map<std::string, int> namesakes;
   for (Kernel& kernel : program_.kernels) {
     for (Launch& launch : kernel.launches) {
       for (Binding& binding : launch.bindings) {
         const trace::TracedArray& traced = launch.trace.arrays[binding.traced];
         const auto [place, is_new] = arrays_by_set.try_emplace(root_of(binding.array), arrays.size());
-        if (is_new) arrays.push_back({unique_name(traced.name, arrays), traced.space});
+        if (is_new) {
+          arrays.push_back({unique_name(traced.name, arrays), traced.name, traced.space});
+          first_users.push_back(&kernel);
+          ++namesakes[traced.name];
+        }
         sightings.resize(arrays.size());
         binding.array = place->second;
         sightings[binding.array].push_back({&launch, &binding});
@@ -126,7 +132,10 @@ Program Recordings::finish(const std::vector<ArrayOverride>& overrides) && {
     for (const std::size_t a : within("--array", [&] { return arrays_named(program_, one.name); }))
       given[a] = &one;
   }
-  for (std::size_t a = 0; a < arrays.size(); ++a) describe_array(arrays[a], sightings[a], given[a]);
+  for (std::size_t a = 0; a < arrays.size(); ++a) {
+    describe_array(arrays[a], sightings[a], given[a]);
+    if (namesakes[arrays[a].spoken_name] > 1) arrays[a].spoken_name += " of " + first_users[a]->name;
+  }
   for (Kernel& kernel : program_.kernels) find_visits(kernel, arrays);
   return std::move(program_);
 }

@@ -29,13 +29,15 @@ bool is_vector(const DataType& type) {
 }
 
 // Fields are named and joined as the struct importer does it, so that `emit` can match the two.
-void gather_fields(const DataType::Member& object, std::vector<spec::Field>& fields) {
+void gather_fields(const DataType::Member& object, std::vector<spec::Field>& fields,
+                   std::set<std::string>& vectors) {
   const DataType& type = *object.type;
   const DataType& inner = type.innermost();
   const bool is_flat = inner.kind != DataType::Kind::structure || (is_vector(inner) && !object.name.empty());
   if (type.bytes == 0 || (object.bits != 0 && !fields.empty() && fields.back().offset == object.offset))
     return;
   if (is_flat) {
+    if (is_vector(type)) vectors.insert(object.name);
     const spec::ScalarType scalar = scalar_type_of(is_vector(inner) ? *inner.members[0].type : inner);
     fields.push_back({.name = object.name,
                       .type = scalar,
@@ -48,22 +50,23 @@ void gather_fields(const DataType::Member& object, std::vector<spec::Field>& fie
   for (std::uint64_t i = 0; type.kind == DataType::Kind::array && i < type.count; ++i)
     gather_fields(
         {fmt::format("{}[{}]", object.name, i), object.offset + i * type.element->bytes, type.element},
-        fields);
+        fields, vectors);
   const auto bytes_of_member = [](const DataType::Member& member) { return member.type->bytes; };
   for (const DataType::Member& member : type.members) {
     if (type.is_union && &member != &*std::ranges::max_element(type.members, {}, bytes_of_member)) continue;
     const char* dot = object.name.empty() || member.name.empty() ? "" : ".";
     gather_fields(
-        {object.name + dot + member.name, object.offset + member.offset, member.type, 0, member.bits},
-        fields);
+        {object.name + dot + member.name, object.offset + member.offset, member.type, 0, member.bits}, fields,
+        vectors);
   }
 }
 
 // Debug information has no alignas, but the accesses show it.
-spec::Record record_of_struct(const DataType& type, std::uint32_t widest_access) {
+spec::Record record_of_struct(const DataType& type, std::uint32_t widest_access,
+                              std::set<std::string>& vectors) {
   if (type.bytes > spec::kLargestRecordBytes) refuse("{} is past the limit of 1 MiB per record", type.name);
   std::vector<spec::Field> fields;
-  gather_fields({.type = &type}, fields);
+  gather_fields({.type = &type}, fields, vectors);
   std::uint32_t alignment = widest_access;
   for (const spec::Field& field : fields) alignment = std::max(alignment, spec::size_of(field.type));
   const auto size = static_cast<std::uint32_t>(type.bytes);
@@ -109,7 +112,7 @@ std::uint64_t choose_record(Array& array, const std::vector<Sighting>& sightings
   if (is_given) {
     array.record = *given->record;
   } else if (has_struct) {
-    array.record = record_of_struct(*element, widths.widest);
+    array.record = record_of_struct(*element, widths.widest, array.vector_fields);
     array.is_struct = !is_vector(*element);
   } else {
     // A `char*` often points to something else.

@@ -15,6 +15,7 @@ namespace {
 using results::Case;
 using results::Verdict;
 
+constexpr double kLeastGainTold = 1.1;
 constexpr double kLeastSacrifice = 0.005;
 
 std::string layouts_table(const results::Result& result, const Verdict& verdict, const Terminal& terminal) {
@@ -111,7 +112,7 @@ std::string what_if_text(const results::Result& result, const Terminal& terminal
   for (const results::Option& option : verdict.options) {
     const bool is_told = option.label == verdict.winner ||
                          (&option == &verdict.options[0] && verdict::is_worth_a_word(verdict));
-    if (!is_told && (option.is_gain || verdict.changes.empty()))
+    if (!is_told && (option.speedup >= kLeastGainTold || verdict.changes.empty()))
       text += terminal.paragraph("  ", (verdict.changes.empty() ? "You could " : "With less work, ") +
                                            verdict::what_if_option(option));
   }

@@ -196,10 +196,10 @@ class LayoutJudge {
         const relayout::Change* change = relayout::change_of(winner_, a);
         if (!array.fixed_because.empty())
           warnings.insert(
-              fmt::format("No other layout was tried for {}: {}.", array.name, array.fixed_because));
+              fmt::format("No other layout was tried for {}: {}.", array.spoken_name, array.fixed_because));
         if (array.is_reused && change != nullptr && change->effort() == results::Effort::change_layout &&
-            std::ranges::count(reused, array.name) == 0)
-          reused.push_back(array.name);
+            std::ranges::count(reused, array.spoken_name) == 0)
+          reused.push_back(array.spoken_name);
       }
     }
     if (!reused.empty() && kernels_.size() > 1)
