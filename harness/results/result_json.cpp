@@ -255,9 +255,11 @@ void keys(auto& io, PlanePicture& plane) {
   io.always("cells", plane.cells);
   io("slots", plane.slots);
   io.always("sectors", plane.sectors);
+  io("first_access", plane.first_access);
 }
 
 void keys(auto& io, Picture& picture) {
+  io("array", picture.array);
   io("record", picture.record);
   io("layout", picture.layout);
   io("plane_count", picture.plane_count);
