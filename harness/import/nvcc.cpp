@@ -140,6 +140,10 @@ std::string users_messages(const std::string& messages, const std::filesystem::p
   return std::string(trim(text));
 }
 
+bool is_relocatable(const CompilerFlags& flags) {
+  return has_flag(flags, {"-rdc", "--relocatable-device-code"});
+}
+
 std::string ptxas_target(const std::string& ptx_target, int architecture) {
   const std::string own = fmt::format("sm_{}", architecture);
   return ptx_target.starts_with(own) ? ptx_target : own;
@@ -165,7 +169,7 @@ std::optional<MachineCode> assemble(const std::string& ptx, const std::string& k
     if (flag.find('=') == std::string::npos && i + 1 < flags.others.size())
       command.push_back(flags.others[i + 1]);
   }
-  if (has_flag(flags, {"-rdc", "--relocatable-device-code"})) command.emplace_back("--compile-only");
+  if (is_relocatable(flags)) command.emplace_back("--compile-only");
   const ToolRun run = run_tool(command);
   if (!run.succeeded) return std::nullopt;
   return MachineCode{read_file(scratch.file("kernel.cubin")), reported(run.output, " registers"),

@@ -49,6 +49,9 @@ struct MachineCode {
   std::uint32_t spill_bytes = 0;  // stored per thread, which the PTX does not show
 };
 
+// Whether they say anything of -rdc.
+bool is_relocatable(const CompilerFlags& flags);
+
 // The architecture's own target, such as `sm_90`, unless the PTX's is that with a letter, such as `sm_90a`.
 std::string ptxas_target(const std::string& ptx_target, int architecture);
 

@@ -47,9 +47,9 @@ class Build {
         const importer::ScratchFolder& folder)
       : architecture_(architecture), folder_(folder) {
     for (const std::string& file : files) {
+      const std::string kind = kind_of(file);
       open_file(file);
-      Part& part =
-          parts_.emplace_back(Part{file, kind_of(file), folder.file(fmt::format("part{}", parts_.size()))});
+      Part& part = parts_.emplace_back(Part{file, kind, folder.file(fmt::format("part{}", parts_.size()))});
       if (part.is_source()) part.flags = without_runtime(flags_for(file));
     }
     link_flags_.others = without_runtime(flags_for("")).others;
@@ -61,10 +61,12 @@ class Build {
       if (job % 2 == 0) return compile_part(part, false);
       if (part.kind == ".cu") types.of(part.file);
     });
-    const auto calls_another_file = [](const Part& part) {
-      return !part.run.succeeded && part.run.messages.find("Unresolved extern") != std::string::npos;
+    // Only then is -rdc added, since it makes other code.
+    const auto lacks_rdc = [&](const Part& part) {
+      return part.kind == ".cu" && types.of(part.file).needs_other_files &&
+             !importer::is_relocatable(part.flags);
     };
-    if (std::ranges::any_of(parts_, calls_another_file)) {
+    if (parts_.size() > 1 && std::ranges::any_of(parts_, lacks_rdc)) {
       in_parallel(parts_.size(), [&](std::size_t p) {
         if (parts_[p].kind == ".cu") compile_part(parts_[p], true);
       });
@@ -76,12 +78,13 @@ class Build {
 
   BuiltProgram link() const {
     BuiltProgram built;
-    std::vector<std::string> words{"-o", folder_.file("program"), "-cudart=none", "-cudadevrt=none"};
+    std::vector<std::string> words{"-o", folder_.file("program"), "-cudart=shared", "-cudadevrt=none",
+                                   "-L" + folder_.file("")};
     for (const Part& part : parts_) {
       words.push_back(part.stem + (part.is_source() ? ".o" : part.kind));
       if (!part.run.messages.empty()) built.messages += part.run.messages + "\n";
     }
-    fs::create_symlink(runtime_library(), words.emplace_back(folder_.file("runtime.so")));
+    fs::create_symlink(runtime_library(), folder_.file("libcudart.so"));
     const importer::NvccRun run = importer::run_nvcc(words, link_flags_, architecture_);
     const auto says = [&](const char* text) { return run.messages.find(text) != std::string::npos; };
     if (!run.succeeded && (says("to `main'") || says("symbol: main"))) return built;

@@ -98,7 +98,7 @@ std::string Client::payload_of(const Request& request) const {
 
 std::uint64_t Client::allocate(std::uint64_t bytes) {
   try {
-    return memory_.allocate("an allocation", bytes).address;
+    return memory_.allocate(kAllocation, bytes).address;
   } catch (const std::bad_alloc&) {
     run_.warn_once("the GPU would have room for an allocation, but this machine has not");
     return 0;
@@ -112,7 +112,7 @@ std::uint64_t Client::share(const Rows& place, int file) {
     return 0;
   }
   mappings_[place.address] = {mapped, [bytes = place.width](void* start) { munmap(start, bytes); }};
-  return memory_.map("an allocation", {static_cast<std::byte*>(mapped), place.width}, place.address).address;
+  return memory_.map(kAllocation, {static_cast<std::byte*>(mapped), place.width}, place.address).address;
 }
 
 void Client::transfer(const Request& request) {

@@ -92,7 +92,9 @@ class Naming {
       memory_.read(start, bytes);
       const bool has_more = holder.bytes >= 2 * record->bytes;
       const bool is_whole = holder.declared != nullptr || (!has_more && record->is_aggregate());
-      for (const Slot& slot : slots_in({holder.name + (is_whole ? "" : "[]"), 0, record}, 0)) {
+      const std::string name =
+          holder.name.substr(holder.name.starts_with('&') ? 1 : 0) + (is_whole ? "" : "[]");
+      for (const Slot& slot : slots_in({name, 0, record}, 0)) {
         if (!slot.is_declared) continue;
         add_pointer(slot, word_at(bytes, slot.offset));
         if (has_more) tables_.push_back(slot.name);
@@ -156,11 +158,14 @@ LaunchArrays::LaunchArrays(ptx::Program& program, const ptx::Function& kernel, c
     const ptx::Region* region = program.region_of(variable);
     if (region == nullptr) continue;
     const DataType* type = type_of(variable);
-    variables_.push_back({.name = importer::variable_name(module.variables[variable].name),
-                          .element = type != nullptr ? &type->innermost() : nullptr,
-                          .address = region->address,
-                          .declared = type,
-                          .bytes = region->end - region->begin});
+    // The name of a variable that is a pointer goes to what it points into.
+    const bool is_pointer = type != nullptr && type->kind == DataType::Kind::pointer;
+    variables_.push_back(
+        {.name = (is_pointer ? "&" : "") + importer::variable_name(module.variables[variable].name),
+         .element = type != nullptr ? &type->innermost() : nullptr,
+         .address = region->address,
+         .declared = type,
+         .bytes = region->end - region->begin});
   }
   std::map<std::uint32_t, TracedArray> shared_variables;
   for (const ptx::SharedVariable& shared : program.shared_variables(kernel))

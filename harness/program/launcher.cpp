@@ -1,5 +1,6 @@
 #include "program/launcher.hpp"
 
+#include "base/text.hpp"
 #include "import/kernel_names.hpp"
 #include "trace/source_places.hpp"
 
@@ -93,7 +94,7 @@ Reply Launcher::launch(std::string_view shape_and_parameters, std::string& print
     launch.keep_going({});
     return {.nanoseconds = is_reported_ ? trace_launch(launch, shape_and_parameters) : run_untraced(launch)};
   } catch (const ptx::Fault& fault) {
-    return {.fault = note_fault(fault)};
+    return {.fault = note_fault(fault, launch)};
   }
 }
 
@@ -136,8 +137,16 @@ double Launcher::trace_launch(const ptx::Launch& launch, std::string_view key) {
 }
 
 // A GPU would tell the program of some faults, and it may go on. The rest end the run.
-KernelFault Launcher::note_fault(const ptx::Fault& fault) {
-  const Error error(fault.status(), trace::SourcePlaces(code_.module(), "").fault_text(fault, original_));
+KernelFault Launcher::note_fault(const ptx::Fault& fault, const ptx::Launch& launch) {
+  std::string array = kAllocation;
+  if (const ptx::Region* region = memory_.region_near(fault.details.address); region != nullptr && arrays_) {
+    const trace::ArrayMap map = arrays_->map_for(launch.parameters, memory_);
+    const trace::TracedArray& named = map.arrays[map.global_at(region->begin)];
+    if (named.bytes == region->end - region->begin) array = quote(named.name);
+  }
+  const Error error(fault.status(),
+                    replaced(trace::SourcePlaces(code_.module(), "").fault_text(fault, original_),
+                             quote(kAllocation), array));
   const ptx::FaultKind kind = fault.details.kind;
   if (kind != ptx::FaultKind::out_of_bounds && kind != ptx::FaultKind::misaligned &&
       kind != ptx::FaultKind::trap)

@@ -5,6 +5,9 @@
 
 namespace layoutbench::program {
 
+// The name of every region, since only a launch can give it a better one.
+inline constexpr const char* kAllocation = "an allocation";
+
 // Ends a run that has not failed.
 struct Stopped : std::exception {};
 
@@ -36,7 +39,7 @@ class Launcher {
   std::uint32_t registers();
   double trace_launch(const ptx::Launch& launch, std::string_view key);
   double run_untraced(const ptx::Launch& launch);
-  KernelFault note_fault(const ptx::Fault& fault);
+  KernelFault note_fault(const ptx::Fault& fault, const ptx::Launch& launch);
 
   Run& run_;
   DeviceCode& code_;

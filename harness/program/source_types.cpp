@@ -1,10 +1,27 @@
 #include "program/source_types.hpp"
 
+#include <algorithm>
+#include <array>
+
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "import/nvcc.hpp"
 
 namespace layoutbench::program {
+namespace {
+
+bool needs_other_files(std::string_view ptx) {
+  constexpr std::string_view kExtern = "\n.extern ";
+  for (std::size_t at = ptx.find(kExtern); at != std::string_view::npos; at = ptx.find(kExtern, at + 1)) {
+    const std::string_view line = trim(ptx.substr(at, ptx.find('\n', at + 1) - at));
+    const auto is_its_name = [&](std::string_view name) { return line.ends_with(name); };
+    constexpr std::array kOfTheDriver{" vprintf", " __assertfail", " malloc", " free"};
+    if (!line.starts_with(".extern .shared") && std::ranges::none_of(kOfTheDriver, is_its_name)) return true;
+  }
+  return false;
+}
+
+}  // namespace
 
 const SourceTypes::File& SourceTypes::of(const std::filesystem::path& file) {
   const std::filesystem::path path = std::filesystem::absolute(file).lexically_normal();
@@ -20,8 +37,8 @@ const SourceTypes::File& SourceTypes::of(const std::filesystem::path& file) {
                         {"-w", "-rdc=true", "--expt-relaxed-constexpr", "--extended-lambda"});
     const importer::Compilation compiled = importer::compile_to_ptx(
         importer::include_line(path), flags, architecture_, importer::DebugInfo::types);
-    if (compiled.ptx) types.declared = importer::read_declarations(*compiled.ptx);
-    if (compiled.ptx) return types;
+    if (compiled.ptx)
+      return types = {importer::read_declarations(*compiled.ptx), needs_other_files(*compiled.ptx)};
     types.objection = "nvcc fails";
     for (const std::string& line : split(importer::users_messages(compiled.messages, path), '\n')) {
       if (line.find("error") == std::string::npos) continue;

@@ -21,7 +21,8 @@ class SourceTypes {
 
   struct File {
     importer::Declarations declared;
-    std::string objection;  // the compiler's first error, if it does not compile
+    bool needs_other_files = false;  // its device code uses a function or a variable that it does not define
+    std::string objection;           // the compiler's first error, if it does not compile
   };
   // From any thread.
   const File& of(const std::filesystem::path& file);

@@ -113,7 +113,11 @@ void GlobalView::write(const Region& region, u64 address, std::span<const std::b
   while (!bytes.empty()) {
     const u64 offset = address % kChunkBytes, length = std::min<u64>(bytes.size(), kChunkBytes - offset);
     Chunk& chunk = target.find_or_add(address / kChunkBytes);
-    std::memcpy(chunk.bytes.data() + offset, bytes.data(), length);
+    if (length == kChunkBytes) {  // a copy of a known size is made in line
+      std::memcpy(chunk.bytes.data(), bytes.data(), kChunkBytes);
+    } else {
+      std::memcpy(chunk.bytes.data() + offset, bytes.data(), length);
+    }
     chunk.written |= low_bits(length) << offset;
     chunk.taint |= taint;
     address += length;

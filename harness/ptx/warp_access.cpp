@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "ptx/wide_vectors.hpp"
 
 namespace layoutbench::ptx {
 
@@ -17,8 +18,10 @@ WarpAccess::WarpAccess(Warp& warp, const Op& op, LaneMask mask, Row base, u64 of
   const Lanes &low = warp.read(base), &high = warp.read(base.is_wide ? base.word(1) : Row{});
   // Shared and local addresses have 32 bits, and compilers rely on their wrapping round.
   const u64 kept = window_of(shape.space) == 0 ? ~u64{0} : UINT32_MAX;
-  for (u32 lane = 0; lane < kLanes; ++lane)
-    addresses_[lane] = ((u64{high[lane]} << 32 | low[lane]) + offset) & kept;
+  with_wide_vectors([&low, &high, offset, kept, addresses = addresses_.data()] {
+    for (u32 lane = 0; lane < kLanes; ++lane)
+      addresses[lane] = ((u64{high[lane]} << 32 | low[lane]) + offset) & kept;
+  });
   const u64 first = addresses_[first_lane(mask)];
   for_each_lane(~mask, [&](u32 lane) { addresses_[lane] = first; });
   block_.depends(op, Dependence::Use::address, address_taint_);
@@ -53,13 +56,16 @@ void WarpAccess::resolve() {
   const Part whole = part_at(space, addresses_[0], mask_);
   const auto [begin, end] = bounds_of(whole);
   const u64 lowest = begin + window, highest = end + window - shape_.bytes;
-  u64 any_bits = 0, any_outside = 0, any_apart = 0, follower = addresses_[0];
-  for (const u64 address : addresses_) {
-    any_bits |= address;
-    any_outside |= (address - lowest) | (highest - address);  // one of them is negative
-    any_apart |= address ^ follower;
-    follower += shape_.bytes;
-  }
+  const auto [any_bits, any_outside, any_apart] = with_wide_vectors([&] {
+    u64 bits = 0, outside = 0, apart = 0, follower = addresses_[0];
+    for (const u64 address : addresses_) {
+      bits |= address;
+      outside |= (address - lowest) | (highest - address);  // one of them is negative
+      apart |= address ^ follower;
+      follower += shape_.bytes;
+    }
+    return std::array{bits, outside, apart};
+  });
   if (end - begin < shape_.bytes || s64(any_outside) < 0 || (any_bits & (shape_.alignment - 1)) != 0) {
     return resolve_scattered();
   }
@@ -122,7 +128,7 @@ const WarpAccess::Part& WarpAccess::part_of(u32 lane) const {
 
 void WarpAccess::report(RaceDetector::Completion completion) const {
   BlockObserver* const observer = block_.effects->observer.get();
-  block_.steps += is_contiguous_ ? 8 : 24;  // the observer's work; charged without one too, to change nothing
+  block_.steps += steps_to_observe(is_contiguous_);
   LaneMask reported = 0;
   for (const Part& part : parts()) {
     if (part.space == Space::shared && block_.races) {

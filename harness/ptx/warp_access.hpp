@@ -4,8 +4,16 @@
 
 namespace layoutbench::ptx {
 
-// One access by some lanes of a warp. Every address that a kernel uses passes through here: constructing it
-// finds each lane's space and region, and faults on one that is misaligned or out of bounds.
+// The observer's work, which is charged without one too, so that watching changes nothing.
+constexpr u64 steps_to_observe(bool is_contiguous) { return is_contiguous ? 8 : 24; }
+
+// A short cut for the commonest access of all: whole words of shared memory, with no taints or races to
+// follow. False, with nothing done, if it does not apply or a lane would fault.
+bool load_shared_words(Warp& warp, const Op& op, LaneMask mask);
+bool store_shared_words(Warp& warp, const Op& op, LaneMask mask);
+
+// One access by some lanes of a warp. Every other address that a kernel uses passes through here:
+// constructing it finds each lane's space and region, and faults on one that is misaligned or out of bounds.
 class WarpAccess {
  public:
   struct Shape {

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "ptx/warp_access.hpp"
+#include "ptx/wide_vectors.hpp"
 
 namespace layoutbench::ptx {
 namespace {
@@ -11,6 +12,30 @@ constexpr u64 kStepsPerChunk = 2;
 
 std::byte* host_address(std::uintptr_t origin, u64 address) {
   return reinterpret_cast<std::byte*>(origin + address);
+}
+
+// Between rows of registers and the memory of an access whose lanes follow each other, `kWords` per lane.
+template <u32 kWords, class Word>
+void interleave(const Warp& warp, const Row* words, Word* __restrict packed) {
+  std::array<const u32*, kWords> rows;
+  for (u32 word = 0; word < kWords; ++word) rows[word] = warp.read(words[word]).data();
+  for (u32 lane = 0; lane < kLanes; ++lane) {
+    for (u32 word = 0; word < kWords; ++word) packed[lane * kWords + word] = Word(rows[word][lane]);
+  }
+}
+
+template <u32 kWords, class Word>
+void deal_out(const std::byte* bytes, Warp& warp, const Row* words, Taint taint) {
+  std::array<Word, kWords * kLanes> packed;
+  std::memcpy(packed.data(), bytes, sizeof packed);
+  std::array<Lanes, kWords> rows;
+  for (u32 lane = 0; lane < kLanes; ++lane) {
+    for (u32 word = 0; word < kWords; ++word) rows[word][lane] = packed[lane * kWords + word];
+  }
+  for (u32 word = 0; word < kWords; ++word) {
+    warp.writable(words[word]) = rows[word];
+    warp.set_taint(words[word], taint, kAllLanes);
+  }
 }
 
 }  // namespace
@@ -74,9 +99,13 @@ void WarpAccess::load_as(const Row* words) {
   for (const Part& part : parts()) {
     taint |= taint_read(part);
     const std::uintptr_t origin = flat_origin(part, false);
-    if (origin != kNotFlat && is_contiguous_ && shape_.bytes == 4) {
-      std::memcpy(warp_.writable(words[0]).data(), host_address(origin, addresses_[0]), sizeof(Lanes));
-      return warp_.set_taint(words[0], taint, mask_);
+    if (origin != kNotFlat && is_contiguous_ && shape_.bytes <= 16) {
+      const std::byte* const bytes = host_address(origin, addresses_[0]);
+      return with_wide_vectors([&] {
+        if (shape_.bytes <= 4) return deal_out<1, Word>(bytes, warp_, words, taint);
+        return shape_.bytes == 8 ? deal_out<2, Word>(bytes, warp_, words, taint)
+                                 : deal_out<4, Word>(bytes, warp_, words, taint);
+      });
     }
     if (origin != kNotFlat && part_count_ == 1) {
       for (u32 lane = 0; lane < kLanes; ++lane) sources[lane] = host_address(origin, addresses_[lane]);
@@ -125,10 +154,16 @@ void WarpAccess::store_as(const Row* words, Taint taint) {
   for (const Part& part : parts()) {
     taint_written(part, taint);
     const std::uintptr_t origin = flat_origin(part, true);
-    if (is_contiguous_ && shape_.bytes == 4 && part.space != Space::local) {
-      const auto bytes = std::as_bytes(std::span(warp_.read(words[0]).data(), kLanes));
+    if (is_contiguous_ && shape_.bytes <= 16 && part.space != Space::local) {
+      std::array<Word, 4 * kLanes> packed;
+      with_wide_vectors([&] {
+        if (shape_.bytes <= 4) return interleave<1>(warp_, words, packed.data());
+        return shape_.bytes == 8 ? interleave<2>(warp_, words, packed.data())
+                                 : interleave<4>(warp_, words, packed.data());
+      });
+      const auto bytes = std::as_bytes(std::span(packed)).first(kLanes * shape_.bytes);
       if (origin == kNotFlat) return block_.global().write(*part.region, addresses_[0], bytes, taint);
-      std::memcpy(host_address(origin, addresses_[0]), bytes.data(), sizeof(Lanes));
+      std::memcpy(host_address(origin, addresses_[0]), bytes.data(), bytes.size());
       return;
     }
     if (origin != kNotFlat) {

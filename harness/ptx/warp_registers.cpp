@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "ptx/warp.hpp"
+#include "ptx/wide_vectors.hpp"
 
 #ifdef __SSE2__
 #include <emmintrin.h>
@@ -55,13 +56,13 @@ void Warp::write(Row row, const std::array<u64, kLanes>& values, LaneMask mask, 
 }
 
 void Warp::broadcast(Row row, u64 value, LaneMask mask, Taint taint) {
-  for (u32 word = 0; word <= row.is_wide; ++word, value >>= 32) {
-    Lanes partial;
-    Lanes& filled = mask == kAllLanes ? writable(row.word(word)) : partial;
-    for (u32& each : filled) each = u32(value);
-    if (mask != kAllLanes) blend(writable(row.word(word)), partial, mask);
-    set_taint(row.word(word), taint, mask);
-  }
+  with_wide_vectors([=, this] {
+    for (u32 word = 0; word <= row.is_wide; ++word) {
+      Lanes filled;
+      filled.fill(u32(value >> 32 * word));
+      write(row.word(word), filled, mask, taint);
+    }
+  });
 }
 
 void LocalMemory::open_frame(u32 begin, u32 end, LaneMask mask) {

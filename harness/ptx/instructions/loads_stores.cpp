@@ -26,19 +26,22 @@ bool is_hint(std::string_view modifier) {
 constexpr u8 kUnobserved = 1;
 
 void run_load(Warp& warp, const Op& op, LaneMask mask) {
-  WarpAccess access(warp, op, mask, op.rows[1], op.immediate, {op.space, Access::load, op.size});
-  if (op.is_ordered && access.touches(Space::global) && !warp.has_turn(op)) return;
-  if (op.mode != kUnobserved) access.report();
   const Row* const words = warp.listed(op);
-  access.load(words);
+  u64 seen = warp.read(op.rows[1], first_lane(mask));
+  if (op.space != Space::shared || !load_shared_words(warp, op, mask)) {
+    WarpAccess access(warp, op, mask, op.rows[1], op.immediate, {op.space, Access::load, op.size});
+    if (op.is_ordered && access.touches(Space::global) && !warp.has_turn(op)) return;
+    if (op.mode != kUnobserved) access.report();
+    access.load(words);
+  }
   if (!op.is_ordered) return;
-  u64 seen = access.address(first_lane(mask));
   for (u32 word = 0; word * 4 < op.size; ++word)
     seen = hash_bytes(seen, std::as_bytes(std::span(&warp.read(words[word]), 1)));
   warp.polled(op, seen);
 }
 
 void run_store(Warp& warp, const Op& op, LaneMask mask) {
+  if (op.space == Space::shared && store_shared_words(warp, op, mask)) return;
   WarpAccess access(warp, op, mask, op.rows[1], op.immediate, {op.space, Access::store, op.size});
   if (op.mode != kUnobserved) access.report();
   access.store(warp.listed(op));

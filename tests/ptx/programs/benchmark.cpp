@@ -9,6 +9,7 @@
 #include <chrono>
 #include <cstring>
 
+#include "base/numbers.hpp"
 #include "base/parallel.hpp"
 #include "stand_in/ptx_module.hpp"
 
@@ -99,7 +100,11 @@ void measure(const std::string& text, const std::string& kernel, std::uint32_t c
 }  // namespace
 
 int main(int argc, char** argv) try {
-  const std::uint32_t usual = (argc > 1 ? std::stoul(argv[1]) : 1 << 22) / 32768 * 32768;
+  constexpr std::uint64_t kStep = 32768, kMostElements = 1 << 26;
+  const std::uint64_t wanted =
+      argc > 1 ? layoutbench::parse_count(argv[1], "the number of elements") : 1 << 22;
+  if (wanted < kStep || wanted > kMostElements) layoutbench::refuse("give from 32Ki to 64Mi elements");
+  const auto usual = static_cast<std::uint32_t>(wanted / kStep * kStep);
   const std::string text = stand_in::compile_to_ptx({kKernels}).image;
   fmt::print("M = million warp instructions\n{:10}{:>10}  {:8}{:>6}{:>10}{:>9}{:>10}{:>14}{:>9}\n", "kernel",
              "elements", "arrays", "cores", "sectors", "seconds", "M/second", "M/CPU second", "peak MiB");
