@@ -32,7 +32,7 @@ __global__ void energy(float* out, const State* states, const int* order) {
   out[i] = states[j].pos * 9.81f + states[j].vel * states[j].vel;
 }
 
-// transpose features
+// transpose features from 65536x32 to 32x65536
 __global__ void norms(float* out, const float* features, int rows, int columns) {
   const int i = thread_number();
   float sum = 0;

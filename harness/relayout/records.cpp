@@ -13,6 +13,8 @@ namespace {
 
 using importer::DataType;
 
+constexpr std::uint64_t kFewestRaggedRows = 16;
+
 spec::ScalarType scalar_type_of(const DataType& type) {
   const char* kind = type.kind == DataType::Kind::bfloat           ? "bf"
                      : type.kind == DataType::Kind::real           ? "f"
@@ -184,8 +186,10 @@ void describe_array(Array& array, const std::vector<Sighting>& sightings, const 
         std::max(allocated, (traced.declared != nullptr ? traced.declared->bytes : traced.bytes) / size);
   }
   const std::uint64_t count = std::max(used, allocated), columns = row_bytes / size;
-  array.shape =
-      columns > 1 && count > columns ? spec::Shape{divide_up(count, columns), columns} : spec::Shape{count};
+  // A hash such as i * k % n has a steady stride too, but its rows are few and ragged.
+  const bool is_grid =
+      columns > 1 && count > columns && (count % columns == 0 || count / columns >= kFewestRaggedRows);
+  array.shape = is_grid ? spec::Shape{divide_up(count, columns), columns} : spec::Shape{count};
   if (given == nullptr || given->shape.empty()) return;
   if (spec::count_of(given->shape) < used) {
     refuse("--array {}: the shape {} has {} records of {} bytes, and the kernels reach record {}",
