@@ -1,0 +1,1 @@
+layoutbench_tests(relayout layoutbench_relayout)
