@@ -17,12 +17,11 @@ struct Wanted {
   std::size_t member = 0;  // of Change::arrays
   std::uint32_t place = 0, width = 0;
   std::uint32_t unused_bytes = 0;  // a bit for each
+  bool is_copy = false;
 };
-
-enum class Direction { load, store, copying_store };
 
 // For each of `wanted`, the new accesses that it is the first to need.
 std::vector<std::vector<Access>> merged_accesses(const Change& change, std::span<const Wanted> wanted,
-                                                 Direction direction);
+                                                 bool is_load);
 
 }  // namespace layoutbench::relayout

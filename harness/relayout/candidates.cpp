@@ -127,7 +127,10 @@ Arrangement Candidates::arrange(const NamedLayout& named) {
   for (const std::size_t a : arrays) {
     try {
       if (!program_.arrays[a].fixed_because.empty()) refuse("{}", program_.arrays[a].fixed_because);
-      if (const Change* change = add(make_change(program_, {a}, named.layout))) arrangement.push_back(change);
+      std::optional<Change> change = make_change(program_, {a}, named.layout);
+      // Nobody means `stacked:32` for the plain floats beside their structs.
+      const bool pads_a_scalar = change && change->regrouping && change->record.scalars.size() == 1;
+      if (change && (!pads_a_scalar || !named.array.empty())) arrangement.push_back(add(std::move(change)));
     } catch (const Error& error) {
       objections.push_back(fmt::format("{}: {}", program_.arrays[a].name, error.what()));
     }

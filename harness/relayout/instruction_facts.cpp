@@ -39,12 +39,18 @@ bool ends_basic_block(const Instruction& instruction) {
 class FunctionReader {
  public:
   FunctionReader(const ptx::Module& module, const ptx::Function& function)
-      : code_(module.instructions), writers_(function.register_bits.size()), is_read_(writers_.size()) {
+      : code_(module.instructions),
+        writers_(function.register_bits.size()),
+        is_read_(writers_.size()),
+        is_computed_with_(writers_.size()) {
     for (std::uint32_t i = function.first_instruction; i < function.end_instruction; ++i) {
       std::vector<std::uint32_t> written;
       if (has_destination(code_[i])) gather_registers(code_[i].operands[0], written);
       for (const std::uint32_t r : written) writers_.at(r).push_back(i);
-      for (const std::uint32_t r : sources_of(code_[i])) is_read_.at(r) = true;
+      for (const std::uint32_t r : sources_of(code_[i])) {
+        is_read_.at(r) = true;
+        if (!code_[i].opcode.starts_with("st.")) is_computed_with_[r] = true;
+      }
     }
   }
 
@@ -57,6 +63,9 @@ class FunctionReader {
             spec::find_scalar_type("u" + std::to_string(8 * bytes)).value_or(spec::ScalarType::u32)),
         .index_load = index_load_of(address)};
     if (loads_data(instruction)) {
+      std::vector<std::uint32_t> loaded;
+      gather_registers(instruction.operands[0], loaded);
+      facts.is_copy = std::ranges::none_of(loaded, [&](std::uint32_t r) { return is_computed_with_[r]; });
       const std::vector<Operand>& parts = instruction.operands[0].items;
       for (std::size_t p = 0; p < parts.size() && (p + 1) * bytes <= 32; ++p) {
         if (parts[p].kind != Operand::Kind::reg || !is_read_[parts[p].index])
@@ -90,7 +99,7 @@ class FunctionReader {
 
   const std::vector<Instruction>& code_;
   std::vector<std::vector<std::uint32_t>> writers_;  // by register
-  std::vector<bool> is_read_;
+  std::vector<bool> is_read_, is_computed_with_;
 };
 
 }  // namespace

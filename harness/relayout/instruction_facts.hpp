@@ -13,7 +13,7 @@ struct InstructionFacts {
   std::uint32_t basic_block = 0;  // its first instruction. Accesses are merged only inside one
   spec::ScalarType type = spec::ScalarType::u32;
   std::uint32_t unused_bytes = 0;           // a bit for each byte of a vector load that nothing reads
-  bool is_copy = false;                     // a store of values just as they were loaded
+  bool is_copy = false;                     // it loads values only to store them, or stores them as loaded
   std::optional<std::uint32_t> index_load;  // the load that its address is computed from
 };
 

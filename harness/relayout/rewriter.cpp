@@ -112,14 +112,13 @@ const std::vector<std::vector<Access>>& Rewriter::accesses_of(const std::vector<
   if (const auto known = accesses_.find(sites); known != accesses_.end()) return known->second;
   const trace::Site& lead = launch_.trace.sites[sites[0]];
   std::vector<Wanted> wanted;
-  Direction direction = lead.is_load() ? Direction::load : Direction::copying_store;
   for (const std::uint32_t site : sites) {
     const model::Request& kind = launch_.trace.sites[site].first;
     const SiteFacts& facts = launch_.sites[site];
-    wanted.push_back({targets_[kind.array].member, facts.place.value(), kind.width, facts.code.unused_bytes});
-    if (lead.is_store() && !facts.code.is_copy) direction = Direction::store;
+    wanted.push_back({targets_[kind.array].member, facts.place.value(), kind.width, facts.code.unused_bytes,
+                      facts.code.is_copy});
   }
-  return accesses_[sites] = merged_accesses(*targets_[lead.first.array].change, wanted, direction);
+  return accesses_[sites] = merged_accesses(*targets_[lead.first.array].change, wanted, lead.is_load());
 }
 
 void Rewriter::issue_bundled(model::Request request, std::uint32_t site, Bundle& bundle, std::size_t place) {

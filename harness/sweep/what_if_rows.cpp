@@ -29,7 +29,7 @@ relayout::Use use_under(const relayout::Change& change, const relayout::Kernel& 
   }
   if (change.keeps_accesses()) return joined;
   // A wide load takes in the scalars between the wanted ones, and the emitted view must do the same.
-  for (const auto& accesses : relayout::merged_accesses(change, loads, relayout::Direction::load)) {
+  for (const auto& accesses : relayout::merged_accesses(change, loads, true)) {
     for (const auto& [at, width] : accesses) {
       for (std::size_t s = 0; s < joined.reads.size(); ++s) {
         const spec::Placement& placed = change.placed.placements[s];
