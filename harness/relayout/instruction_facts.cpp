@@ -61,6 +61,7 @@ class FunctionReader {
     InstructionFacts facts{
         .type = spec::find_scalar_type(type).value_or(
             spec::find_scalar_type("u" + std::to_string(8 * bytes)).value_or(spec::ScalarType::u32)),
+        .loop_step = loop_step_of(address),
         .index_load = index_load_of(address)};
     if (loads_data(instruction)) {
       std::vector<std::uint32_t> loaded;
@@ -82,6 +83,18 @@ class FunctionReader {
   }
 
  private:
+  std::int64_t loop_step_of(const Operand& address) const {
+    if (address.items.empty() || address.items[0].kind != Operand::Kind::reg) return 0;
+    for (const std::uint32_t writer : writers_[address.items[0].index]) {
+      const std::vector<Operand>& terms = code_[writer].operands;
+      if (code_[writer].opcode.starts_with("add.") && terms.size() == 3 &&
+          terms[1].kind == Operand::Kind::reg && terms[1].index == terms[0].index &&
+          terms[2].kind == Operand::Kind::integer)
+        return static_cast<std::int64_t>(terms[2].value);
+    }
+    return 0;
+  }
+
   // The nearest one, going back from the address through the arithmetic.
   std::optional<std::uint32_t> index_load_of(const Operand& address) const {
     std::vector<std::uint32_t> registers;

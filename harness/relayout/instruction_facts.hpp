@@ -12,8 +12,9 @@ namespace layoutbench::relayout {
 struct InstructionFacts {
   std::uint32_t basic_block = 0;  // its first instruction. Accesses are merged only inside one
   spec::ScalarType type = spec::ScalarType::u32;
-  std::uint32_t unused_bytes = 0;           // a bit for each byte of a vector load that nothing reads
-  bool is_copy = false;                     // it loads values only to store them, or stores them as loaded
+  std::uint32_t unused_bytes = 0;  // a bit for each byte of a vector load that nothing reads
+  bool is_copy = false;            // it loads values only to store them, or stores them as loaded
+  std::int64_t loop_step = 0;      // the bytes that its pointer moves in each turn of a loop, if a constant
   std::optional<std::uint32_t> index_load;  // the load that its address is computed from
 };
 

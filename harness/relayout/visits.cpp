@@ -65,7 +65,9 @@ void find_visits(Kernel& kernel, std::vector<Array>& arrays) {
       // A field that only unsampled blocks touch still belongs in the emitted view.
       const std::uint64_t first = std::ranges::min(site.first.addresses);
       places[s].insert((first - binding->origin) % array.record.size);
-      if (places[s].size() == 1 && *places[s].begin() + site.first.width <= array.record.size)
+      // A loop through an array member may turn only once, but the compiler cannot count on that.
+      const bool walks = array.is_struct && facts.code.loop_step % std::int64_t{array.record.size} != 0;
+      if (!walks && places[s].size() == 1 && *places[s].begin() + site.first.width <= array.record.size)
         facts.place = *places[s].begin();
       facts.scalars = scalars_at(array.record, places[s], site.first.width, facts.code.unused_bytes);
       Use& use = kernel.uses.at(binding->array);

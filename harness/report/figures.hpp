@@ -4,7 +4,7 @@
 
 #include <string>
 
-// Numbers as a profile prints them.
+// Numbers as reports print them.
 namespace layoutbench::report {
 
 inline std::string time_text(double nanoseconds) {

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/text.hpp"
+#include "report/figures.hpp"
 #include "report/ranked_rows.hpp"
 #include "results/statistics.hpp"
 #include "verdict/wording.hpp"
@@ -36,11 +37,6 @@ std::vector<RankedWorkload> ranked_workloads(const results::Result& result) {
     workloads.push_back({cases, verdict, rank_rows(cases, verdict)});
   }
   return workloads;
-}
-
-std::string row_time_text(double nanoseconds) {
-  return nanoseconds < 1e6 ? fmt::format("{:.1f} us", nanoseconds / 1e3)
-                           : fmt::format("{:.3f} ms", nanoseconds / 1e6);
 }
 
 std::string row_launch_text(const Case& entry) {
@@ -134,7 +130,7 @@ void add_times(Table& table, const RankedWorkload& workload, const RankedRow& ro
   const Case& entry = *row.entry;
   if (entry.is_baseline) notes.insert(notes.begin(), "baseline");
   const bool is_gain = row.is_winner && !entry.is_baseline;
-  table.add_row({std::move(name), row_launch_text(entry), row_time_text(row.nanoseconds),
+  table.add_row({std::move(name), row_launch_text(entry), time_text(row.nanoseconds),
                  is_predicted ? std::string(spec::name_of(entry.predicted.bound.value()))
                               : fmt::format("{:.1f}%", 100 * results::spread(entry.nanoseconds)),
                  fmt::format("{:.0f}", static_cast<double>(entry.useful_bytes) / row.nanoseconds),
