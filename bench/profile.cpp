@@ -69,14 +69,13 @@ results::Context repeated_profile(const std::string& like) {
 
 sweep::ProgramOutcome run_whole_program(results::Result& result, const results::ProfileRequest& request,
                                         const spec::GpuDescription& gpu, sweep::WhatIf& what_if) {
-  const Interruption interruption;
-  sweep::ProgramOutcome outcome =
-      sweep::profile_program(result, request, gpu,
-                             {[](const std::string& text) { fmt::print(stderr, "layoutbench: {}\n", text); },
-                              Interruption::was_requested},
-                             what_if);
-  if (!outcome.has_main && (!request.more_files.empty() || !request.command.empty() ||
-                            !request.only.empty() || !request.max_launches.empty()))
+  std::optional<Interruption> interruption;  // until the program starts, there is nothing to keep
+  const sweep::ProgramOptions options{
+      .on_message = [](const std::string& text) { fmt::print(stderr, "layoutbench: {}\n", text); },
+      .on_start = [&] { interruption.emplace(); },
+      .is_interrupted = Interruption::was_requested};
+  sweep::ProgramOutcome outcome = sweep::profile_program(result, request, gpu, options, what_if);
+  if (!outcome.has_main && request.needs_program())
     refuse("no file has a main function. Add the one that has, or profile one launch with --kernel");
   return outcome;
 }
@@ -114,7 +113,7 @@ Exit run_profile(const ProfileFlags& flags, const Invocation& invocation, const 
   if (is_program) program = run_whole_program(result, request, gpu, what_if);
   const Exit status =
       program.has_main ? Exit::done : sweep::profile_launch(result, request, gpu, options, what_if);
-  if (program.failure && result.cases.empty() && program.failure->status() != Exit::failed)
+  if (program.failure && result.cases.empty())  // so an earlier result stays
     throw Error(*program.failure);
 
   const report::Terminal terminal = report::Terminal::of_standard_output();

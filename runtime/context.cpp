@@ -37,16 +37,20 @@ cudaError_t query(const std::function<void()>& body) {
     body();
     return cudaSuccess;
   } catch (const cudaError_t& error) {
-    return last_error() = error;
+    return error == cudaErrorNotReady ? error : last_error() = error;  // that is an answer, and no error
   } catch (const std::bad_alloc&) {
     return last_error() = cudaErrorMemoryAllocation;
   }
 }
 
+void report_fault() {
+  context().seen_sticky_error = context().sticky_error.load();
+  require(context().sticky_error == cudaSuccess, context().sticky_error);
+}
+
 cudaError_t call(const std::function<void()>& body) {
   return query([&] {
-    context().seen_sticky_error = context().sticky_error;
-    require(context().sticky_error == cudaSuccess, context().sticky_error);
+    report_fault();
     body();
   });
 }

@@ -1,10 +1,12 @@
-// A library that stands in for the CUDA runtime. Each call does its work before it returns, one at a time,
-// which is an order that streams and events always allow.
+// A library that stands in for the CUDA runtime. All streams' work is done in the order of the calls, which
+// streams and events always allow. It is done before the call returns, unless it is behind a host function.
 #pragma once
 
 #include <cuda_runtime_api.h>
 
 #include <atomic>
+#include <condition_variable>
+#include <deque>
 #include <functional>
 #include <map>
 #include <memory>
@@ -56,7 +58,13 @@ class Handles {
 };
 
 // What a stream does in its turn. It owns all that it needs, since a graph may keep it.
-using Work = std::function<void()>;
+struct Work {
+  std::function<void()> run;
+  bool is_host_function = false;  // which may block, so it gets a thread of its own, and no lock
+};
+
+// A place in the order of all work, which is over once `Context::finished` has reached it.
+using Ticket = std::uint64_t;
 
 struct Capture {
   std::vector<Work> works;
@@ -69,6 +77,7 @@ struct Stream {
   std::map<cudaStreamAttrID, cudaStreamAttrValue> attributes;
   std::shared_ptr<Capture> capture;
   bool began_capture = false;
+  Ticket last = 0;
 
   bool is_capturing() const { return capture && !capture->has_ended; }
 };
@@ -76,6 +85,7 @@ struct Stream {
 struct Event {
   unsigned flags = cudaEventDefault;
   double nanoseconds = -1;  // when it was recorded
+  Ticket ticket = 0;
   std::shared_ptr<Capture> capture;
 };
 
@@ -148,10 +158,12 @@ struct Context {
   unsigned device_flags = 0;
   cudaFuncCache cache_preference = cudaFuncCachePreferNone;
 
+  std::deque<Work> waiting;  // a host function and all that has come after it
+  Ticket submitted = 0, finished = 0;
+  std::condition_variable_any has_finished;
   double nanoseconds = 0;  // the GPU's clock: the predicted times of its work so far
   // A kernel's fault, which every later call returns until the device is reset.
-  cudaError_t sticky_error = cudaSuccess;
-  std::atomic<cudaError_t> seen_sticky_error = cudaSuccess;
+  std::atomic<cudaError_t> sticky_error = cudaSuccess, seen_sticky_error = cudaSuccess;
 };
 
 Context& context();
@@ -162,12 +174,17 @@ cudaError_t& last_error();
 cudaError_t call(const std::function<void()>& body);
 cudaError_t query(const std::function<void()>& body);
 
+// Ends the call if a kernel has faulted.
+void report_fault();
+
 inline void require_device(int device) { require(device == 0, cudaErrorInvalidDevice); }
 
-// streams.cpp
+// queue.cpp
 Stream& stream_of(cudaStream_t handle);
-// Does it now, unless the stream is being captured.
+// A stream that is being captured only keeps it.
 void submit(cudaStream_t stream, Work work);
+// Other threads' calls go on meanwhile.
+void wait_for(Ticket ticket = context().submitted);
 
 // memory.cpp
 using Allocated = std::map<std::uint64_t, Allocation>::value_type;

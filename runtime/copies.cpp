@@ -50,22 +50,27 @@ void copy_rows(const Rows& to, const Rows& from, cudaMemcpyKind kind, cudaStream
   const Side target = side_of(to), source = side_of(from);
   require(target != Side::pageable || (kind != cudaMemcpyHostToDevice && kind != cudaMemcpyDeviceToDevice));
   require(source != Side::pageable || (kind != cudaMemcpyDeviceToHost && kind != cudaMemcpyDeviceToDevice));
-  submit(stream, [to, from] { do_copy(to, from); });
+  submit(stream, {[to, from] { do_copy(to, from); }});
+  const bool is_pageable = target == Side::pageable || source == Side::pageable;
+  if (stream == cudaStreamLegacy || (is_pageable && !stream_of(stream).is_capturing()))
+    wait_for(stream_of(stream).last);
 }
 
 void fill_rows(const Rows& rows, int value, cudaStream_t stream) {
   stream_of(stream);
   if (rows.width == 0 || rows.count == 0) return;
   require(rows.width <= rows.pitch && side_of(rows) != Side::pageable);
-  submit(stream, [rows, value] {
-    if (side_of(rows) == Side::device) {
-      context().channel.tell({.call = Call::fill, .object = static_cast<unsigned char>(value), .rows = rows});
-    } else {
-      for (std::uint64_t row = 0; row < rows.count; ++row)
-        std::memset(pointer_to(rows.start_of(row)), value, rows.width);
-    }
-    context().nanoseconds += static_cast<double>(rows.bytes()) / context().gpu.peak_gb_per_s;
-  });
+  submit(stream, {[rows, value] {
+           if (side_of(rows) == Side::device) {
+             context().channel.tell(
+                 {.call = Call::fill, .object = static_cast<unsigned char>(value), .rows = rows});
+           } else {
+             for (std::uint64_t row = 0; row < rows.count; ++row)
+               std::memset(pointer_to(rows.start_of(row)), value, rows.width);
+           }
+           context().nanoseconds += static_cast<double>(rows.bytes()) / context().gpu.peak_gb_per_s;
+         }});
+  if (stream == cudaStreamLegacy) wait_for();
 }
 
 Rows one_row(const void* pointer, std::size_t bytes) { return {address_of(pointer), bytes, 1, bytes}; }

@@ -19,6 +19,7 @@ std::size_t& limit_of(cudaLimit limit) {
 
 void reset_device() {
   Context& state = context();
+  state.has_finished.wait(state.mutex, [&] { return state.waiting.empty(); });
   for (auto next = state.allocations.begin(); next != state.allocations.end();) {
     Allocated& allocated = *next++;
     if (allocated.second.kind != Allocation::Kind::managed_variable) release(allocated);

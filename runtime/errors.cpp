@@ -15,7 +15,8 @@ constexpr ErrorText kErrorNames[] = {
 #undef LISTED
 };
 
-// Those that this library returns, in the real one's words, since programs and scripts look for them.
+// Those that this library returns and a few more, in the real one's words, since programs and scripts look
+// for them.
 constexpr ErrorText kErrorStrings[] = {
     {cudaSuccess, "no error"},
     {cudaErrorInvalidValue, "invalid argument"},
@@ -41,6 +42,11 @@ constexpr ErrorText kErrorStrings[] = {
     {cudaErrorMisalignedAddress, "misaligned address"},
     {cudaErrorLaunchFailure, "unspecified launch failure"},
     {cudaErrorCooperativeLaunchTooLarge, "too many blocks in cooperative launch"},
+    {cudaErrorCudartUnloading, "driver shutting down"},
+    {cudaErrorInsufficientDriver, "CUDA driver version is insufficient for CUDA runtime version"},
+    {cudaErrorNoKernelImageForDevice, "no kernel image is available for execution on the device"},
+    {cudaErrorLaunchTimeout, "the launch timed out and was terminated"},
+    {cudaErrorUnknown, "unknown error"},
     {cudaErrorNotSupported, "operation not supported"},
     {cudaErrorStreamCaptureUnsupported, "operation not permitted when stream is capturing"},
     {cudaErrorStreamCaptureMerge, "operation would result in a merge of separate capture sequences"},

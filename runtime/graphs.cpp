@@ -66,9 +66,8 @@ cudaError_t cudaGraphUpload(cudaGraphExec_t executable, cudaStream_t stream) {
 
 cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t stream) {
   return call([&] {
-    // A copy, since another thread may destroy the graph while one of its host functions runs.
-    for (Work& work : std::vector(context().executable_graphs.at(executable, cudaErrorInvalidValue)))
-      submit(stream, std::move(work));
+    for (const Work& work : context().executable_graphs.at(executable, cudaErrorInvalidValue))
+      submit(stream, work);
   });
 }
 

@@ -13,7 +13,7 @@ constexpr int kMostLaunchesAfterFault = 100'000;
 
 // Of `<<<...>>>`. The arguments, which are computed next, may launch kernels themselves.
 std::vector<cudaLaunchConfig_t>& pushed_configurations() {
-  thread_local std::vector<cudaLaunchConfig_t> stack;
+  thread_local auto& stack = *new std::vector<cudaLaunchConfig_t>;  // destructors may launch, at exit
   return stack;
 }
 
@@ -148,7 +148,7 @@ cudaError_t launch(const cudaLaunchConfig_t* config, const void* function, void*
                   kernel.parameters[p].bytes);
     }
     submit(config->stream,
-           [number = *kernel.number, payload = std::move(payload)] { run_kernel(number, payload); });
+           {[number = *kernel.number, payload = std::move(payload)] { run_kernel(number, payload); }});
   });
   thread_local int refused = 0;
   refused = context().seen_sticky_error != cudaSuccess ? refused + 1 : 0;

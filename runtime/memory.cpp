@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "context.hpp"
 
@@ -13,6 +14,14 @@ using Kind = Allocation::Kind;
 
 constexpr std::size_t kPitchAlignment = 512;
 
+// The model's caches look at addresses, so the same ones are asked for in every run. The gap after each makes
+// an overrun a fault.
+void* next_mapping_address(std::size_t bytes) {
+  constexpr std::uint64_t kGap = 2 << 20;
+  static std::uint64_t next = std::uint64_t{1} << 45;
+  return pointer_to(std::exchange(next, next + bytes / kGap * kGap + 2 * kGap));
+}
+
 // Kernels will see it at `address`, or where it is mapped here if that is 0.
 std::shared_ptr<char> shared_mapping(std::size_t bytes, std::uint64_t address) {
   require(bytes <= context().gpu.memory_bytes, cudaErrorMemoryAllocation);
@@ -20,7 +29,7 @@ std::shared_ptr<char> shared_mapping(std::size_t bytes, std::uint64_t address) {
   require(file >= 0, cudaErrorMemoryAllocation);
   const std::shared_ptr<void> closer(nullptr, [file](void*) { close(file); });
   require(ftruncate(file, static_cast<off_t>(bytes)) == 0, cudaErrorMemoryAllocation);
-  void* const mapped = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+  void* const mapped = mmap(next_mapping_address(bytes), bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
   require(mapped != MAP_FAILED, cudaErrorMemoryAllocation);
   std::shared_ptr<char> mapping(static_cast<char*>(mapped), [bytes](char* start) { munmap(start, bytes); });
   const Rows place{address != 0 ? address : address_of(mapped), bytes};
@@ -38,6 +47,7 @@ Allocated& allocation_of(const void* pointer, std::initializer_list<Kind> kinds,
 
 void release_at(const void* pointer, std::initializer_list<Kind> kinds) {
   if (pointer == nullptr) return;
+  wait_for();
   Allocated& found = allocation_of(pointer, kinds);
   require(found.first == address_of(pointer));
   release(found);
@@ -155,6 +165,7 @@ cudaError_t cudaHostRegister(void* pointer, std::size_t bytes, unsigned flags) {
 
 cudaError_t cudaHostUnregister(void* pointer) {
   return call([&] {
+    wait_for();
     Allocated& found = allocation_of(pointer, {Kind::registered}, cudaErrorHostMemoryNotRegistered);
     require(found.first == address_of(pointer));
     release(found);

@@ -9,33 +9,16 @@ namespace {
 constexpr int kHighestPriority = -5;
 constexpr double kEventNanoseconds = 500;  // their resolution on a GPU; no two events are at the same time
 
-// Host code may block, and other threads' calls must go on meanwhile.
-void call_unlocked(const std::function<void()>& function) {
-  context().mutex.unlock();
-  const std::shared_ptr<void> relock(nullptr, [](void*) { context().mutex.lock(); });
-  function();
+// The default streams wait for the others.
+Ticket last_of(cudaStream_t handle) {
+  const Stream& stream = stream_of(handle);
+  require(!stream.is_capturing(), cudaErrorStreamCaptureUnsupported);
+  return handle == nullptr || handle == cudaStreamLegacy ? context().submitted : stream.last;
 }
 
-void wait_for(cudaStream_t stream) {
-  require(!stream_of(stream).is_capturing(), cudaErrorStreamCaptureUnsupported);
-}
+void require_finished(Ticket ticket) { require(ticket <= context().finished, cudaErrorNotReady); }
 
 }  // namespace
-
-// The null stream is taken for the thread's own. That differs from the legacy one only in what waits for
-// what.
-Stream& stream_of(cudaStream_t handle) {
-  static Stream& legacy = *new Stream;
-  thread_local Stream& own = *new Stream;
-  if (handle == cudaStreamLegacy) return legacy;
-  return handle == nullptr || handle == cudaStreamPerThread ? own : context().streams.at(handle);
-}
-
-void submit(cudaStream_t handle, Work work) {
-  Stream& stream = stream_of(handle);
-  if (!stream.is_capturing()) return work();
-  stream.capture->works.push_back(std::move(work));
-}
 
 extern "C" {
 
@@ -101,19 +84,24 @@ cudaError_t cudaStreamCopyAttributes(cudaStream_t to, cudaStream_t from) {
 }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
-  return call([&] { wait_for(stream); });
+  return call([&] { wait_for(last_of(stream)); });
 }
 
-cudaError_t cudaStreamQuery(cudaStream_t stream) { return cudaStreamSynchronize(stream); }
+cudaError_t cudaStreamQuery(cudaStream_t stream) {
+  return call([&] { require_finished(last_of(stream)); });
+}
 
 cudaError_t cudaDeviceSynchronize() {
-  return call([] {});
+  return call([] { wait_for(); });
 }
 
 cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void* data) {
   return call([&] {
     require(function != nullptr);
-    submit(stream, [function, data] { call_unlocked([&] { function(data); }); });
+    submit(stream, {[function, data] {
+                      if (context().sticky_error == cudaSuccess) function(data);
+                    },
+                    true});
   });
 }
 
@@ -122,8 +110,8 @@ cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t call
                                   unsigned flags) {
   return query([&] {
     require(callback != nullptr && flags == 0);
-    wait_for(stream);
-    call_unlocked([&, status = context().sticky_error] { callback(stream, status, data); });
+    last_of(stream);
+    submit(stream, {[=] { callback(stream, context().sticky_error, data); }, true});
   });
 }
 
@@ -150,8 +138,10 @@ cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t handle, uns
     const bool only_joins = stream.is_capturing() && flags != cudaEventRecordExternal;
     context().events.at(event).capture = only_joins ? stream.capture : nullptr;
     if (only_joins) return;
-    submit(handle,
-           [event] { context().events.at(event).nanoseconds = context().nanoseconds += kEventNanoseconds; });
+    submit(handle, {[event] {
+             context().events.at(event).nanoseconds = context().nanoseconds += kEventNanoseconds;
+           }});
+    context().events.at(event).ticket = stream.last;
   });
 }
 
@@ -164,6 +154,7 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t handle, cudaEvent_t event, unsigned
     require(flags <= cudaEventWaitExternal);
     Stream& stream = stream_of(handle);
     const std::shared_ptr<Capture>& capture = context().events.at(event).capture;
+    stream.last = std::max(stream.last, context().events.at(event).ticket);
     if (!capture || capture->has_ended || capture == stream.capture) return;
     require(!stream.is_capturing(), cudaErrorStreamCaptureMerge);
     stream.capture = capture;
@@ -172,16 +163,19 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t handle, cudaEvent_t event, unsigned
 }
 
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {
-  return call([&] { context().events.at(event); });
+  return call([&] { wait_for(context().events.at(event).ticket); });
 }
 
-cudaError_t cudaEventQuery(cudaEvent_t event) { return cudaEventSynchronize(event); }
+cudaError_t cudaEventQuery(cudaEvent_t event) {
+  return call([&] { require_finished(context().events.at(event).ticket); });
+}
 
 cudaError_t elapsed_time(float* milliseconds, cudaEvent_t start, cudaEvent_t end) asm("cudaEventElapsedTime");
 cudaError_t elapsed_time(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {
   return call([&] {
     const auto time_of = [](cudaEvent_t handle) {
       const Event& event = context().events.at(handle);
+      require_finished(event.ticket);
       require(event.nanoseconds >= 0 && (event.flags & cudaEventDisableTiming) == 0,
               cudaErrorInvalidResourceHandle);
       return event.nanoseconds;

@@ -31,8 +31,8 @@ int main() {
   check(cudaGetDeviceProperties(&gpu, 0));
   check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks_per_multiprocessor, normalise, kBlock, 0));
   void* arguments[] = {&values, &count, &total};
-  check(cudaLaunchCooperativeKernel(normalise, gpu.multiProcessorCount * blocks_per_multiprocessor, kBlock,
-                                    arguments));
+  check(cudaLaunchCooperativeKernel((void*)normalise, gpu.multiProcessorCount * blocks_per_multiprocessor,
+                                    kBlock, arguments));
   check(cudaDeviceSynchronize());
 
   bool is_right = true;

@@ -43,6 +43,20 @@ std::vector<Slot> slots_in(const DataType::Member& object, std::uint64_t bytes) 
   return slots;
 }
 
+// A view of the device library keeps an address for each group of like planes: `view.base_.group[1].first`.
+// Those become `view.group1`, or `view` if it has one group.
+void name_view_planes(std::vector<Slot>& slots) {
+  const std::string inside = ".base_.group[";
+  const std::vector<Slot> all = slots;
+  for (Slot& slot : slots) {
+    const std::size_t at = slot.name.find(inside);
+    if (at == std::string::npos || !slot.name.ends_with("].first")) continue;
+    const std::string view = slot.name.substr(0, at);
+    const bool has_more = std::ranges::count(all, view + inside + "1].first", &Slot::name) != 0;
+    slot.name = has_more ? replaced(replaced(slot.name, inside, ".group"), "].first", "") : view;
+  }
+}
+
 std::uint64_t word_at(std::span<const std::byte> bytes, std::uint64_t offset) {
   std::uint64_t word = 0;
   std::memcpy(&word, &bytes[offset], sizeof word);
@@ -146,6 +160,7 @@ LaunchArrays::LaunchArrays(ptx::Program& program, const ptx::Function& kernel, c
     if (parameter.type != nullptr && parameter.type->bytes != variable.bytes) parameter.type = nullptr;
     std::ranges::move(slots_in(parameter, variable.bytes), std::back_inserter(slots_));
   }
+  name_view_planes(slots_);
   std::ranges::stable_sort(slots_, std::greater(), &Slot::is_declared);
 
   const auto type_of = [&](std::uint32_t variable) {

@@ -147,7 +147,7 @@ std::string profile_text(const results::Result& result, const Terminal& terminal
   for (const results::Case& entry : result.cases) {
     if (entry.is_baseline) kernels.push_back(&entry);
   }
-  if (kernels.empty()) return context.is_complete ? "The program launched no kernel.\n" : "";
+  if (kernels.empty()) return "The program launched no kernel.\n";
   const bool is_program = context.profile && context.profile->is_program();
   std::string text =
       (is_program ? "\n" : "") +

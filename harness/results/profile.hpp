@@ -117,6 +117,10 @@ struct ProfileRequest {
   std::string only, max_launches;
   Leftovers leftovers;
 
+  // It has a part that one launch has no use for.
+  bool needs_program() const {
+    return !more_files.empty() || !command.empty() || !only.empty() || !max_launches.empty();
+  }
   bool is_program() const { return kernel.empty() && grid.empty(); }
 };
 

@@ -90,9 +90,7 @@ std::string closing_line(const program::RunOutcome& outcome, double seconds) {
 }  // namespace
 
 bool asks_for_program(const results::ProfileRequest& request) {
-  if (!request.more_files.empty() || !request.command.empty() || !request.only.empty() ||
-      !request.max_launches.empty())
-    return true;
+  if (request.needs_program()) return true;
   const std::string extension = lower_case(std::filesystem::path(request.file).extension().string());
   const bool is_source =
       extension == ".cu" || extension == ".cpp" || extension == ".cc" || extension == ".cxx";
@@ -124,6 +122,7 @@ ProgramOutcome profile_program(results::Result& result, const results::ProfileRe
     run.library_folders = built.library_folders;
   }
 
+  options.on_start();
   const ProgramClock::time_point start = ProgramClock::now();
   run.on_progress = progress_lines(options, start);
   run.on_launch = [&](const program::ReportedKernel& kernel, const ptx::Module& module,

@@ -10,6 +10,7 @@ namespace layoutbench::sweep {
 
 struct ProgramOptions {
   std::function<void(const std::string&)> on_message;  // a line or more for standard error
+  std::function<void()> on_start;                      // once it is built
   std::function<bool()> is_interrupted;
 };
 

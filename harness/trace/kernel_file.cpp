@@ -58,6 +58,7 @@ struct BothCompilations {
   importer::Compilation code, types;
 };
 
+// Side by side: with -lineinfo for the code, and with -G for the names and layouts of the parameters.
 BothCompilations compile_both(const std::string& source, const importer::CompilerFlags& flags,
                               int architecture) {
   auto types = std::async(std::launch::async, importer::compile_to_ptx, source, flags, architecture,

@@ -20,11 +20,13 @@ constexpr std::uint32_t kLinesAround = 8;
 constexpr std::size_t kLongestSourceLine = 400;
 constexpr std::uintmax_t kLargestSourceFile = 16 << 20;
 
-constexpr std::array kLibraryFolders{"/usr/include/", "/usr/lib/",    "/usr/local/cuda", "-linux/include/",
-                                     "-packages/",    "third_party/", "third-party/",    "thirdparty/",
-                                     "3rdparty/",     "/_deps/"};
+constexpr std::array kLibraryFolders{"/usr/include/",   "/usr/lib/",           "/usr/local/cuda",
+                                     "-linux/include/", "-packages/",          "third_party/",
+                                     "third-party/",    "thirdparty/",         "3rdparty/",
+                                     "/_deps/",         "include/layoutbench/"};
+constexpr std::string_view kEmittedHeading = "// Written by `layoutbench emit`";
 
-bool is_library_file(const std::string& file) {
+bool is_in_library_folder(const std::string& file) {
   static const std::string toolkit =
       importer::find_tool("nvcc").value_or("/usr/local/cuda/bin/nvcc").parent_path().parent_path() /
       "include/";
@@ -43,6 +45,15 @@ std::string shown_path(const std::string& file) {
 }
 
 }  // namespace
+
+bool SourcePlaces::is_library_file(const std::string& file) const {
+  const auto [known, is_new] = library_files_.try_emplace(file);
+  if (!is_new) return known->second;
+  std::string start(kEmittedHeading.size(), '\0');
+  std::error_code unknown;
+  if (fs::is_regular_file(file, unknown)) std::ifstream(file).read(start.data(), std::ssize(start));
+  return known->second = start == kEmittedHeading || is_in_library_folder(file);
+}
 
 std::vector<ptx::SourceLine> SourcePlaces::own_lines(std::uint32_t instruction) const {
   // The compiler gives line 0 to code that it has moved or merged. The nearest line before is the best guess.

@@ -38,12 +38,14 @@ class SourcePlaces {
   std::vector<results::SourceExcerpt> excerpts(const std::set<Place>& places);
 
  private:
+  bool is_library_file(const std::string& file) const;
   std::vector<ptx::SourceLine> own_lines(std::uint32_t instruction) const;
   const std::vector<std::string>& lines_of(const std::string& file);
 
   const ptx::Module& module_;
   std::string_view ptx_;
   std::map<std::string, std::vector<std::string>> files_;
+  mutable std::map<std::string, bool> library_files_;
 };
 
 }  // namespace layoutbench::trace

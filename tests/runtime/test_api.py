@@ -15,6 +15,7 @@ PARTS = [
     "symbols",
     "launches",
     "streams",
+    "host_functions",
     "graphs",
     "forks",
 ]

@@ -1,4 +1,8 @@
 // The instruction set. Each family has a file, which ends in its part of the table.
+// To add an instruction, give it a row there. The row's function takes the modifiers and operands from a
+// `Decoder` and emits ops: `lanewise<f>()` vectorises a function of one lane, and `emit_formula` is shorter
+// for a rare one. Add its reference to tests/ptx/test_*_instructions.py, which hold every arithmetic
+// instruction against Python's exact numbers, and a line to tests/fuzz/seeds/ptx.txt.
 #pragma once
 
 #include <span>

@@ -2,6 +2,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <mutex>
 #include <thread>
 
 #include "expect.cuh"
@@ -166,12 +167,12 @@ void launches() {
 
   int amount = 2;
   void* arguments[] = {&values, &amount};
-  OK(cudaLaunchKernel(add, 2, 32, arguments));
+  OK(cudaLaunchKernel((void*)add, 2, 32, arguments));
   const cudaLaunchConfig_t config{2, 32};
   OK(cudaLaunchKernelEx(&config, add, values, 3));
   EXPECT(fetch(values + 63) == 5);
-  FAILS(cudaLaunchCooperativeKernel(add, 1 << 20, 32, arguments), cudaErrorCooperativeLaunchTooLarge);
-  FAILS(cudaLaunchKernel(device, 1, 1, arguments), cudaErrorInvalidDeviceFunction);
+  FAILS(cudaLaunchCooperativeKernel((void*)add, 1 << 20, 32, arguments), cudaErrorCooperativeLaunchTooLarge);
+  FAILS(cudaLaunchKernel((void*)device, 1, 1, arguments), cudaErrorInvalidDeviceFunction);
 
   OK(cudaDeviceSetLimit(cudaLimitMallocHeapSize, 64 << 20));
   void** allocated = on_device<void*>(1);
@@ -209,6 +210,29 @@ void streams() {
   EXPECT(cudaSetDevice(-1) == cudaErrorInvalidDevice);
   std::thread([] { OK(cudaGetLastError()); }).join();
   EXPECT(cudaGetLastError() == cudaErrorInvalidDevice);
+}
+
+// A host function runs on another thread, and holds its stream up until it returns.
+void host_functions() {
+  static std::mutex gate;
+  cudaStream_t stream;
+  cudaEvent_t event;
+  int* values = nullptr;
+  OK(cudaMallocHost(&values, 32 * sizeof(int)));
+  OK(cudaStreamCreate(&stream));
+  OK(cudaEventCreate(&event));
+  values[0] = 0;
+  add<<<1, 32, 0, stream>>>(values, 1);
+  gate.lock();
+  OK(cudaLaunchHostFunc(
+      stream, [](void*) { gate.lock(), gate.unlock(); }, nullptr));
+  add<<<1, 32, 0, stream>>>(values, 10);
+  OK(cudaEventRecord(event, stream));
+  EXPECT(cudaStreamQuery(stream) == cudaErrorNotReady && cudaEventQuery(event) == cudaErrorNotReady);
+  EXPECT(values[0] < 10 && cudaGetLastError() == cudaSuccess);
+  gate.unlock();
+  OK(cudaEventSynchronize(event));
+  EXPECT(values[0] == 11);
 }
 
 void graphs() {
@@ -273,6 +297,7 @@ int main(int argc, char** argv) {
   PART(symbols);
   PART(launches);
   PART(streams);
+  PART(host_functions);
   PART(graphs);
   PART(forks);
   PART(sticky_errors);

@@ -1,0 +1,51 @@
+// The one queue behind all streams.
+#include <thread>
+
+#include "context.hpp"
+
+namespace layoutbench::runtime {
+namespace {
+
+void work_off_queue() {
+  Context& state = context();
+  std::unique_lock lock(state.mutex);
+  for (; !state.waiting.empty(); state.waiting.pop_front()) {
+    const Work& work = state.waiting.front();
+    if (work.is_host_function) lock.unlock();
+    try {
+      work.run();
+    } catch (const cudaError_t&) {  // it records an event that has been destroyed meanwhile
+    }
+    if (!lock) lock.lock();
+    ++state.finished;
+    state.has_finished.notify_all();
+  }
+}
+
+}  // namespace
+
+// The null stream is taken for the thread's own. That differs from the legacy one only in what waits for
+// what.
+Stream& stream_of(cudaStream_t handle) {
+  static Stream& legacy = *new Stream;
+  thread_local Stream& own = *new Stream;
+  if (handle == cudaStreamLegacy) return legacy;
+  return handle == nullptr || handle == cudaStreamPerThread ? own : context().streams.at(handle);
+}
+
+void submit(cudaStream_t handle, Work work) {
+  Context& state = context();
+  Stream& stream = stream_of(handle);
+  if (stream.is_capturing()) return stream.capture->works.push_back(std::move(work));
+  if (state.waiting.empty() && !work.is_host_function) return work.run();
+  if (state.waiting.empty()) std::thread(work_off_queue).detach();
+  state.waiting.push_back(std::move(work));
+  stream.last = ++state.submitted;
+}
+
+void wait_for(Ticket ticket) {
+  context().has_finished.wait(context().mutex, [&] { return context().finished >= ticket; });
+  report_fault();
+}
+
+}  // namespace layoutbench::runtime
