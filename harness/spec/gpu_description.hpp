@@ -11,7 +11,7 @@
 
 namespace layoutbench::spec {
 
-// What the planner and the model know of a card. docs/model.md explains each constant.
+// What the planner and the model know of a card. gpus/h100.toml explains each constant.
 struct GpuDescription {
   std::string name;
   double architecture = 0;

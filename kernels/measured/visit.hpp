@@ -6,7 +6,8 @@
 #include "shared/offset_function.hpp"
 #include "shared/paths.hpp"
 
-// Which records a thread visits. A warp takes one run of 32 x Records steps of the walk.
+// Which records a thread visits. A warp takes one run of 32 x Records steps of the walk. A dense array in
+// its own order is walked as a list, whatever its tiles; shared/paths.hpp has the paths that a warp may take.
 namespace layoutbench {
 
 // The words that every measured kernel's arguments start with.

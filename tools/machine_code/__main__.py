@@ -1,4 +1,11 @@
-"""Prints, from the disassembly, what each measured kernel needs of an H200. Exits 1 if a target is missed."""
+"""Prints, from the disassembly, what each measured kernel needs of an H200. Exits 1 if a target is missed.
+
+It takes each variant at the launch that the model chooses, and follows one warp through the sm_90 code, so
+it needs nvdisasm and no GPU. Slots: the share of the issue slots that it needs to move its useful bytes at
+4.48 TB/s. KiB: resident threads times the bytes that each loads, over the times that it waits, which is an
+upper bound on what is in flight. A variant is dense if it uses every field, with no gaps and no index array.
+Each loop counts once, so the figures mean nothing for neighbours and long records.
+"""
 
 import argparse
 import os
