@@ -11,6 +11,7 @@
 #include "jit/record_source.hpp"
 #include "jit/source_text.hpp"
 #include "jit/view_source.hpp"
+#include "layoutbench/view/array.hpp"
 
 namespace layoutbench::jit {
 namespace {
@@ -74,7 +75,11 @@ std::size_t add_array_words(const spec::Layout& layout, const ViewPrinter& view,
   std::vector<std::uint64_t> outermost_strides(layout.shape.size());
   for (const Mode& mode : layout.modes) outermost_strides[mode.dimension] = mode.stride;
   for (const std::uint64_t extent : layout.shape) add(extent);
-  for (const std::uint64_t extent : layout.shape) add(~std::uint64_t{0} / extent);
+  for (const std::uint64_t extent : layout.shape) {
+    const auto [multiplier, shift] = record_view::detail::Divisor::of(extent);
+    add(multiplier);
+    add(shift);
+  }
   for (const std::uint64_t stride : outermost_strides) add(stride);
   for (const auto& [plane, count, unit] : view.groups()) {
     arguments.add({Argument::array, layout.planes[plane].base});

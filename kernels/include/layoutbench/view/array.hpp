@@ -33,13 +33,31 @@ LAYOUTBENCH_FUNCTION u64 round_up(u64 value, u64 multiple) {
   return (value + multiple - 1) / multiple * multiple;
 }
 
-LAYOUTBENCH_FUNCTION u64 multiply_high(u64 a, u64 b) {
+// Divides by a run-time e with a multiplication. With s = floor(log2 e) and m = floor((2^(64 + s) - 1) / e),
+//   n / e = (n + 1) m >> (64 + s)    for n < 2^63
+struct Divisor {
+  u64 multiplier = 0, shift = 0;
+
+  // @pre e < 2^63
+  static LAYOUTBENCH_FUNCTION Divisor of(u64 e) {
+    if (e == 0) return {};
+    Divisor made{~u64{0} / e, 0};
+    for (u64 rest = ~u64{0} % e; e >> (made.shift + 1) != 0; ++made.shift) {  // long division, bit by bit
+      rest = 2 * rest + 1;
+      made.multiplier = 2 * made.multiplier + (rest >= e ? 1 : 0);
+      rest -= rest >= e ? e : 0;
+    }
+    return made;
+  }
+
+  LAYOUTBENCH_FUNCTION u64 divide(u64 n) const {
 #if defined(__CUDA_ARCH__)
-  return __umul64hi(a, b);
+    return __umul64hi(n + 1, multiplier) >> static_cast<u32>(shift);
 #else
-  return static_cast<u64>(static_cast<__uint128_t>(a) * b >> 64);
+    return static_cast<u64>(static_cast<__uint128_t>(n + 1) * multiplier >> (64 + shift));
 #endif
-}
+  }
+};
 
 // A value for each plane, where those of a group of like planes are evenly spaced.
 template <class Map>
@@ -64,9 +82,9 @@ struct PerPlane {
 template <class Map>
 struct ArrayWords {
   u64 extent_[Map::rank];
-  u64 reciprocal_[Map::rank];  // floor((2^64 - 1) / extent)
-  u64 stride_[Map::rank];      // of the outermost mode
-  PerPlane<Map> base_;         // addresses
+  Divisor divisor_[Map::rank];  // by each extent
+  u64 stride_[Map::rank];       // of the outermost mode
+  PerPlane<Map> base_;          // addresses
   PerPlane<Map> pitch_;
 };
 
@@ -105,7 +123,7 @@ class Array<Map, List<Index...>> : protected detail::ArrayWords<Map> {
   /// Aborts with a message, or traps, on a misaligned pointer, a row pitch that breaks the accesses'
   /// alignment, a capacity below the count, or an extent that is negative or past the layout's own.
   LAYOUTBENCH_FUNCTION Array(void* data, Index... extents, u64 capacity = 0)
-      : State{{extents...}, {~u64{0} / (extents == 0 ? 1 : extents)...}, {}, {}, {}} {
+      : State{{extents...}, {detail::Divisor::of(extents)...}, {}, {}, {}} {
     const u64 start = reinterpret_cast<u64>(data);
     detail::expect(start % alignment == 0, "the pointer breaks the view's alignment");
     u64 records = 1;
@@ -147,15 +165,12 @@ class Array<Map, List<Index...>> : protected detail::ArrayWords<Map> {
     if constexpr (is_row_major) {
       return {number, 0};
     } else {
-      // With m = floor((2^64 - 1) / e), floor(n m / 2^64) is n / e or one less, so no division is needed.
       u64 at[rank];
       LAYOUTBENCH_UNROLL
       for (u32 d = rank - 1; d > 0; --d) {
-        const u64 guess = detail::multiply_high(number, this->reciprocal_[d]);
-        const u64 rest = number - guess * extent(d);
-        const bool is_short = rest >= extent(d);
-        at[d] = is_short ? rest - extent(d) : rest;
-        number = guess + (is_short ? 1 : 0);
+        const u64 outer = this->divisor_[d].divide(number);
+        at[d] = number - outer * extent(d);
+        number = outer;
       }
       at[0] = number;
       return position(at);
