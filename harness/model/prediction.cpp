@@ -83,7 +83,10 @@ std::vector<Prediction> rank_launches(const plan::Variant& variant, const spec::
                                 : predict(plan, gpu, Effort::rough));
     batch_steps = steps;
   }
-  const auto time = [](const Prediction& prediction) { return prediction.timing.nanoseconds; };
+  // Real code seldom keeps up once it needs more than half of the issue slots.
+  const auto time = [](const Prediction& prediction) {
+    return std::max(prediction.timing.nanoseconds, 2 * prediction.timing.limit(spec::Bound::issue));
+  };
   const double good_enough = time(std::ranges::min(ranked, {}, time)) * kWorthAChange;
   const auto rest = std::stable_partition(ranked.begin(), ranked.end(),
                                           [&](const Prediction& p) { return time(p) <= good_enough; });

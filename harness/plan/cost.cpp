@@ -28,11 +28,21 @@ double placing(const Plan& plan, const Stream& stream) {
   const double modes = 1.5 * static_cast<double>(array.layout->modes.size() - 1);
   if (!array.index.is_sequential()) return lanes + 3 * modes + (array.index.entry_bytes() != 0 ? 1 : 4);
   // Taps share most of their arithmetic, and the stores that of the loads.
-  return lanes + (array.taps.size() > 1 ? 1 + modes / 3 : modes / 2);
+  const double wrapping = stream.is_shifted() ? 3 : 0;
+  return lanes + (array.taps.size() > 1 ? 1 + wrapping + modes / 2 : modes / 2);
+}
+
+// Whether the kernel sums the bytes of four adjacent records at a time; see kernels/measured/digest.cu.
+bool sums_words(const Plan& plan) {
+  const auto is_byte = [](const PlaneAccess& plane) { return plane.slot_bytes == 1; };
+  return plan.passes[0].adjacent % 4 == 0 && plan.variant->only_reads() && plan.streams[0].is_list &&
+         std::ranges::all_of(plan.streams,
+                             [&](const Stream& s) { return std::ranges::all_of(s.planes, is_byte); });
 }
 
 // What a thread does with one record's scalars, once it has them.
-double computing(const Plan& plan, const Stream& stream) {
+double computing(const Plan& plan, const Stream& stream, bool is_whole) {
+  if (is_whole && sums_words(plan)) return static_cast<double>(stream.scalars.size()) / 2;
   const bool is_digest = plan.variant->family == Family::digest;
   const bool is_copied = !is_digest && (stream.is_store || stream.tap.how == Fold::assign);
   if (is_copied) return 0;
@@ -63,7 +73,7 @@ double thread_instructions(const Plan& plan, bool is_whole) {
     const auto neighbours = static_cast<double>(plan.array_of(stream).index.neighbours());
     const double turns = plan.lane_turns(stream) * neighbours;
     instructions += placing(plan, stream) * placed * (neighbours > 1 ? turns : 1) +
-                    computing(plan, stream) * records * turns;
+                    computing(plan, stream, is_whole) * records * turns;
     const bool is_helped =
         is_whole || (plan.pass_of(stream).rest == Path::masked && describe(plan.method).takes_masks);
     for (const PlaneAccess& plane : is_helped ? stream.planes : stream.lone_planes) {
@@ -74,6 +84,20 @@ double thread_instructions(const Plan& plan, bool is_whole) {
     }
   }
   return instructions;
+}
+
+// A lane's load of a byte or a half takes a whole register.
+double held_registers(const Plan& plan) {
+  double bytes = 0, registers = 0;
+  for (const Stream& stream : plan.streams) {
+    for (const PlaneAccess& plane : stream.planes) {
+      for (const Access& access : plane.accesses) {
+        bytes += access.width;
+        registers += plane.method == Method::direct ? std::max(1.0, access.width / 4.0) : access.width / 4.0;
+      }
+    }
+  }
+  return plan.held_bytes() * registers / bytes;
 }
 
 // A thread waits once for its indices, and once for all that it has in flight of each section. Each group of
@@ -105,7 +129,7 @@ Cost cost_of(const Plan& plan) {
       pass.rest == Path::one_by_one ? share + (1 - share) * plan.launch.records_per_thread : 1;
   const double instructions =
       share * thread_instructions(plan, true) + (1 - share) * thread_instructions(plan, false);
-  return {std::min(kMostRegisters, kRegistersBesideData + plan.held_bytes() / 4.0), waits(plan) * turns,
+  return {std::min(kMostRegisters, kRegistersBesideData + held_registers(plan)), waits(plan) * turns,
           instructions * static_cast<double>(plan.warps())};
 }
 

@@ -7,7 +7,7 @@ namespace layoutbench::plan {
 namespace {
 
 constexpr std::uint32_t kWantedBytesPerThread = 64;    // by the model, enough in flight to fill DRAM
-constexpr std::uint32_t kMostBytesPerThread = 256;     // more costs occupancy
+constexpr std::uint32_t kMostBytesPerThread = 272;     // 68 registers; more costs occupancy
 constexpr std::uint64_t kUsualSharedBytes = 48 << 10;  // leaves room for several blocks
 constexpr std::uint64_t kBlocksToFillOneMultiprocessor = 8;
 

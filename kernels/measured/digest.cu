@@ -8,7 +8,9 @@ namespace layoutbench {
 
 // The streams of one section that a digest reads, or those that it writes.
 template <class Section, class... Streams>
-struct Part {};
+struct Part {
+  static constexpr bool has_packed_bytes = (Streams::has_packed_bytes && ...);
+};
 
 // A record's number goes into what is made from it. With `NumbersBySteps` that is its step of the walk,
 // which spares the coordinates; otherwise it is its place in row-major order.
@@ -24,6 +26,16 @@ struct Digest<Schedule, NumbersBySteps, List<Read...>, List<Written...>> {
  private:
   template <class Visit>
   static LAYOUTBENCH_DEVICE void digest(const Visit& visit) {
+    if constexpr (Visit::adjacent % 4 == 0 && NumbersBySteps && sizeof...(Written) == 0 &&
+                  (Read::has_packed_bytes && ...)) {
+      publish(visit, (checksum_of_bytes(Read{}, visit) + ...));
+    } else {
+      digest_records(visit);
+    }
+  }
+
+  template <class Visit>
+  static LAYOUTBENCH_DEVICE void digest_records(const Visit& visit) {
     u32 digests[Visit::records] = {};
     u32 zero = 0;
     ((zero |= absorb(Read{}, visit, digests)), ...);
@@ -101,6 +113,24 @@ struct Digest<Schedule, NumbersBySteps, List<Read...>, List<Written...>> {
         sum += visit.has(r) ? checksum_of(digests[r], number(visit, r)) : 0;
       return sum;
     }
+  }
+
+  // The same sum, where each word holds one scalar of four adjacent records. Taking the bytes apart would
+  // cost more than loading them, so dot products give their sum, and the sum of byte x `by`.
+  template <class Section, class... Inputs, class Visit>
+  static LAYOUTBENCH_DEVICE u32 checksum_of_bytes(Part<Section, Inputs...>, const Visit& visit) {
+    u32 sum = 0;
+    Section::template for_each_piece<Inputs...>(
+        visit, [&](const Visit& piece, const auto& loads) LAYOUTBENCH_INLINED {
+          const auto take = [&](u32 array, u32 r, u32 scalar, u32 word) LAYOUTBENCH_INLINED {
+            const u32 within = r % Visit::adjacent, group = number(visit, 0) + Visit::steps_ahead(r - within);
+            const u32 weighted = checksum_of(__dp4a(word, 0x01010101U, 0U), group) +
+                                 __dp4a(word, 2 * (0x03020100U + within * 0x01010101U), 0U);
+            sum += digest_of(array, Section::number(piece, scalar), weighted);
+          };
+          (Inputs::template read_words<Visit>(loads, take), ...);
+        });
+    return sum;
   }
 
   // The sum of row x value over a matrix of values, by additions alone: it is the sum of the running sums

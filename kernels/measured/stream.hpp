@@ -86,6 +86,7 @@ struct Stream<Array, Source, TheMap, IsEven, TheHint, ImageBytes, List<Planes...
   using Image = Words<ImageBytes>;
   static constexpr u32 array = Array;
   static constexpr u32 source = Source;
+  static constexpr bool has_packed_bytes = ((Stride == 1) && ...);  // a word of the image holds four records
 
   // The records that it loads itself.
   template <class Visit>
@@ -145,6 +146,14 @@ struct Stream<Array, Source, TheMap, IsEven, TheHint, ImageBytes, List<Planes...
       }
     }
     return padding & static_cast<u32>(visit.words[kZeroWord]);
+  }
+
+  // Calls `take(array, r, scalar, word)` for each scalar of records r to r + 3, if it has packed bytes.
+  template <class Visit, class Loads, class Take>
+  static LAYOUTBENCH_DEVICE void read_words(const Loads& loads, Take take) {
+    LAYOUTBENCH_UNROLL
+    for (u32 r = 0; r < Visit::records; r += 4)
+      (take(Array, r, Number, loads.template image<Stream>().word[(Offset + r) / 4]), ...);
   }
 
   // Writes `give(r, scalar, type)` for each, and makes use of `zero`.

@@ -333,3 +333,13 @@ def test_bulk_copies(on_cpu):
 def test_bulk_copies_need_hopper_and_no_hint(layoutbench):
     assert "needs sm_90" in layoutbench("predict", "--access", "bulk", "--gpu", "a100", status=2).stderr
     assert "no cache hints" in layoutbench("predict", "--access", "bulk", "--load", "cs", status=2).stderr
+
+
+def test_bytes_are_summed_a_word_at_a_time_and_a_marching_warp_follows_its_tile(on_cpu):
+    wide = {"kernel": "read", "access": "wide", "layout": "soa", "shape": 2100}
+    march = {"kernel": "stencil", "record": "f32", "access": "march", "records_per_thread": 4, "block": 128}
+    suite = sweeps(
+        {**wide, "record": "a:u8,b:i8x2", "records_per_thread": [4, 32]},
+        {**march, "shape": "8x16x19", "layout": "tiled:8x8x8 tiled:4x4x4:left:left"},
+    )
+    assert [row["access"] for row in check(on_cpu, suite, 4)] == ["wide", "wide", "march", "march"]

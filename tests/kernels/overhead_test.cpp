@@ -64,6 +64,12 @@ TEST(Overhead, AMarchingStencilLoadsItsColumnOnce) {
   EXPECT_LT(index_arithmetic(path), 8 * 8);
 }
 
+TEST(Overhead, AChecksumTakesNoWordOfBytesApart) {
+  const Lines path = whole_path(ptx_of("record = 'u8'\nkernel = 'read'", launch_of("wide", 32)));
+  EXPECT_EQ(count_of(path, "dp4a"), 2 * 8);
+  EXPECT_LT(index_arithmetic(path), 16);
+}
+
 TEST(Overhead, ATransposeMoves16BytesPerLaneOnBothSides) {
   const Lines ptx =
       ptx_of(kLargeGrid + "kernel = 'convert'\nlayout = 'right'\nto = 'left'", launch_of("tile", 16));
