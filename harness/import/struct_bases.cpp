@@ -1,4 +1,3 @@
-#if defined(LAYOUTBENCH_LIBCLANG_ROOT)
 #include "import/struct_bases.hpp"
 
 #include <algorithm>
@@ -116,4 +115,3 @@ std::uint64_t BaseQuestions::offset_of(CXType base, const std::string& derived) 
 }
 
 }  // namespace layoutbench::importer
-#endif

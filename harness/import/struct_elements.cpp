@@ -1,4 +1,3 @@
-#if defined(LAYOUTBENCH_LIBCLANG_ROOT)
 #include "import/struct_elements.hpp"
 
 #include <fmt/format.h>
@@ -60,4 +59,3 @@ std::optional<Element> element_of(CXType type) {
 }
 
 }  // namespace layoutbench::importer
-#endif

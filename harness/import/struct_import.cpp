@@ -7,7 +7,6 @@
 #include "base/error.hpp"
 #include "import/declarations.hpp"
 
-#if defined(LAYOUTBENCH_LIBCLANG_ROOT)
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "import/struct_members.hpp"
@@ -244,14 +243,6 @@ const DeclaredRecord& read_declared_struct(const spec::StructSource& source) {
 }
 
 }  // namespace layoutbench::importer
-#else
-const layoutbench::importer::DeclaredRecord& layoutbench::importer::read_declared_struct(
-    const spec::StructSource&) {
-  refuse(
-      "--header needs libclang, and this binary was built without its headers: install them (libclang-dev "
-      "or clang-devel) and build again, or describe the struct with --record");
-}
-#endif
 
 layoutbench::spec::Record layoutbench::importer::read_struct(const spec::StructSource& source) {
   return read_declared_struct(source).record;

@@ -1,4 +1,3 @@
-#if defined(LAYOUTBENCH_LIBCLANG_ROOT)
 #include "import/struct_members.hpp"
 
 #include <algorithm>
@@ -280,4 +279,3 @@ std::vector<Member> members_of(CXType record, BaseQuestions& questions) {
 }
 
 }  // namespace layoutbench::importer
-#endif
