@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "model/request.hpp"
 #include "plan/batches.hpp"
 #include "spec/groupings.hpp"
 #include "spec/layout_parser.hpp"
@@ -28,9 +29,7 @@ std::vector<Explanation::Request> explain_warp(const plan::Plan& plan) {
     if (request.is_index || request.warp != 0) return;
     std::vector<std::uint64_t> offsets(request.addresses.begin(), request.addresses.end());
     std::erase(offsets, plan::kIdle);
-    const std::uint64_t sectors =
-        request.is_bulk ? divide_up(offsets[0] % plan::kSectorBytes + request.width, plan::kSectorBytes)
-                        : plan::sectors_of(request.addresses).size();
+    const std::uint64_t sectors = model::count_sectors({request.addresses, request.width});
     const plan::PlaneAccess& plane = *request.plane;
     requests.push_back({plane.plane + request.piece * plane.plane_step,
                         plan::name_of(plan.record_lanes > 1 ? plan.method : plane.method), request.width,

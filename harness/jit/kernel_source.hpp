@@ -47,8 +47,8 @@ class ArgumentList {
   std::vector<Argument> words;
 };
 
-// The device library's names for them, inside namespace layoutbench.
-std::string load_hint_type(const spec::LoadModifiers& load);
+// The device library's names for them, inside namespace layoutbench or after a `scope` for it.
+std::string load_hint_type(const spec::LoadModifiers& load, std::string_view scope = "");
 std::string store_hint_type(Cache store);
 
 }  // namespace layoutbench::jit

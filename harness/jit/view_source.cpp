@@ -6,26 +6,13 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "jit/kernel_source.hpp"
 #include "jit/source_text.hpp"
 #include "layoutbench/atomic.hpp"
 #include "plan/methods/access_method.hpp"
 
 namespace layoutbench::jit {
 namespace {
-
-std::string qualified_load_hint(const spec::LoadModifiers& load) {
-  std::string name = spec::spell_load({load.cache, load.read_only, load.evict});
-  std::ranges::replace(name, '-', '_');
-  if (name.find('+') == std::string::npos) {
-    return load.prefetch_bytes == 0 ? "lb::ld::" + name
-                                    : fmt::format("lb::ld::l2<{}, lb::ld::{}>", load.prefetch_bytes, name);
-  }
-  return fmt::format(
-      "lb::LoadHint<lb::Cache::{}, {}, lb::Evict::{}, {}>", spec::spell_load({.cache = load.cache}),
-      load.read_only,
-      std::array{"normal", "no_allocate", "first", "last"}[static_cast<std::size_t>(load.evict)],
-      load.prefetch_bytes);
-}
 
 // The plan has an add per scalar. Adjacent ones are joined as far as any GPU has an instruction for them.
 std::string view_adds(const plan::PlaneAccess& plane, std::uint32_t unit) {
@@ -182,7 +169,7 @@ std::string ViewPrinter::transfer(const std::string& hint, const spec::Selection
 std::string ViewPrinter::access(const std::string& name, const ViewUse& use) const {
   const spec::Selection none(record_.scalars.size(), false);
   const spec::Selection& stored = use.accumulates ? none : use.writes;
-  const std::string load = qualified_load_hint(use.load), store = "lb::st::" + spec::spell_store(use.store);
+  const std::string load = load_hint_type(use.load, "lb::"), store = "lb::" + store_hint_type(use.store);
   const bool by_warp = plan::describe(use.method).cooperates;
   const plan::Method by_lane = by_warp ? plan::Method::direct : use.method;
   std::vector<std::string> transfers{transfer(load, use.reads, by_lane, 0),

@@ -16,9 +16,6 @@ struct Timing {
   std::array<double, spec::kBounds.size()> limits{};
 
   double limit(spec::Bound part) const { return limits[static_cast<std::size_t>(part)]; }
-  // The share of the GPU's issue slots that the launch needs. Past a half, real code seldom keeps up.
-  double issue_share() const { return limit(spec::Bound::issue) / nanoseconds; }
-  bool needs_most_issue_slots() const { return issue_share() > 0.5; }
 };
 
 // The one time model, for plans and traces alike. docs/model.md has its formulas.

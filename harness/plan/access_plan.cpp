@@ -193,11 +193,6 @@ bool Stream::is_shifted() const {
   return std::any_of(tap.shift.begin(), tap.shift.end(), [](int step) { return step != 0; });
 }
 
-const PlaneAccess& Stream::access_to(std::uint32_t plane) const {
-  return *std::partition_point(planes.begin(), planes.end(),
-                               [&](const PlaneAccess& p) { return p.plane < plane; });
-}
-
 std::uint32_t Stream::moved_bytes() const {
   std::uint32_t bytes = 0;
   for (const PlaneAccess& plane : planes) {

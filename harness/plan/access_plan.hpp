@@ -64,7 +64,6 @@ struct Stream {
   std::size_t section = 0;  // its scalars and planes are those of that section's first piece
 
   bool is_shifted() const;
-  const PlaneAccess& access_to(std::uint32_t plane) const;
   std::uint32_t moved_bytes() const;
 };
 

@@ -154,7 +154,6 @@ Draft Drafter::draft(const WorkloadKernel& kernel, const Choice& choice) {
       .is_warm = choice.is_warm,
       .pins = choice.run.pins,
       .rival = choice.run.rival,
-      .body = kernel.kind->body,
       .standard_work = kernel.kind->standard_work,
       .is_sized_by_bytes = kernel.is_sized_by_bytes};
   name_variant(draft);

@@ -7,7 +7,6 @@
 #include "base/text.hpp"
 #include "plan/baseline.hpp"
 #include "plan/identity.hpp"
-#include "plan/launches.hpp"
 #include "plan/legality.hpp"
 #include "plan/merges.hpp"
 #include "plan/proposals.hpp"
@@ -113,12 +112,6 @@ void share_hints_in_tuning(Competing& drafts) {
   for (Draft& draft : drafts) draft.variant.tuned_for_hints = hinted.contains(draft.variant.tuning);
 }
 
-bool has_idle_method(const Variant& variant, const spec::GpuDescription& gpu) {
-  if (!variant.pins.method) return false;
-  const auto launches = candidate_launches(variant, gpu);
-  return launches.empty() || lower(variant, launches[0]).method != *variant.pins.method;
-}
-
 class Expander {
  public:
   explicit Expander(const Environment& environment) : environment_(environment) {}
@@ -163,7 +156,6 @@ class Expander {
       share_hints_in_tuning(drafts);
       for (Draft& draft : drafts) {
         if (draft.variant.identity.empty()) draft.variant.identity = digest_of(draft.variant);
-        draft.variant.has_idle_method = has_idle_method(draft.variant, environment_.gpu);
         expansion_.variants.push_back(std::move(draft.variant));
       }
     }

@@ -14,8 +14,6 @@ const KernelKind& source_kernel() {
   return kind;
 }
 
-}  // namespace
-
 const std::vector<KernelKind>& built_in_kernels() {
   using enum UseMode;
   using Work = StandardWork;
@@ -43,6 +41,8 @@ const std::vector<KernelKind>& built_in_kernels() {
   // clang-format on
   return table;
 }
+
+}  // namespace
 
 const KernelKind& traffic_kernel() {
   static const KernelKind kind{

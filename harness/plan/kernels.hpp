@@ -9,6 +9,8 @@
 // What each kernel does with its arrays.
 namespace layoutbench::plan {
 
+// Where a kernel's work comes from: the table of built-ins, a description of its traffic, or a .cu file.
+enum class Body { built_in, traffic, source };
 enum class UseMode { read, write, update, add };
 
 // One of a kernel's arrays. A [[workload]] names an array for each; a sweep makes them, as `side` says.
@@ -45,7 +47,6 @@ struct KernelKind {
   bool has_axis(const std::string& key) const;
 };
 
-const std::vector<KernelKind>& built_in_kernels();
 Keywords kernel_names();
 // A built-in's name, or a .cu file's, which gives the kind of all such files.
 const KernelKind& parse_kernel(std::string_view text);

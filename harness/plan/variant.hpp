@@ -51,8 +51,6 @@ struct Array {
   std::string mode() const;
 };
 
-// Where a kernel's work comes from: the table of built-ins, a description of its traffic, or a .cu file.
-enum class Body { built_in, traffic, source };
 // What a kernel does, if a library call can do the same.
 enum class StandardWork { none, read, write, copy, triad, gather, convert };
 // The variants that a verdict starts from are added to those that the user asked for.
@@ -105,13 +103,11 @@ struct Variant {
   Pins pins;
   std::string rival;  // `cub`, if it is not our kernel that runs
 
-  Body body = Body::built_in;
   StandardWork standard_work = StandardWork::none;
   bool is_sized_by_bytes = false;
   Role role = Role::asked_for;
   std::map<std::string, std::uint32_t> added_alignas;  // of `aligned_plain`, by the record's name
   bool tuned_for_hints = false;  // it, or a variant that shares its tuning, has a cache hint
-  bool has_idle_method = false;  // its pinned method moves no plane, so it runs as `direct` does
   std::string identity;          // a digest of all that defines it, whatever its name; see identity.hpp
 
   std::uint64_t accesses() const { return spec::count_of(domain); }

@@ -49,15 +49,4 @@ Lanes Warp::index_entries(const spec::Index& index, std::uint64_t neighbour) con
   return entries;
 }
 
-std::vector<std::uint64_t> sectors_of(const Lanes& addresses) {
-  std::vector<std::uint64_t> sectors;
-  sectors.reserve(kWarpLanes);
-  for (const std::uint64_t address : addresses) {
-    if (address != kIdle) sectors.push_back(address / kSectorBytes);
-  }
-  if (!std::is_sorted(sectors.begin(), sectors.end())) std::sort(sectors.begin(), sectors.end());
-  sectors.erase(std::unique(sectors.begin(), sectors.end()), sectors.end());
-  return sectors;
-}
-
 }  // namespace layoutbench::plan

@@ -38,7 +38,4 @@ class Warp {
   const Stream* located_ = nullptr;
 };
 
-// The distinct sectors of a request, in rising order.
-std::vector<std::uint64_t> sectors_of(const Lanes& addresses);
-
 }  // namespace layoutbench::plan

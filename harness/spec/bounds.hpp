@@ -2,7 +2,6 @@
 
 #include <array>
 #include <cstddef>
-#include <optional>
 #include <string_view>
 
 namespace layoutbench::spec {
@@ -29,13 +28,6 @@ inline constexpr std::array<BoundName, 7> kBounds{{
 constexpr std::string_view name_of(Bound bound) { return kBounds[static_cast<std::size_t>(bound)].name; }
 constexpr std::string_view meaning_of(Bound bound) {
   return kBounds[static_cast<std::size_t>(bound)].meaning;
-}
-
-constexpr std::optional<Bound> bound_named(std::string_view name) {
-  for (const BoundName& entry : kBounds) {
-    if (entry.name == name) return entry.bound;
-  }
-  return std::nullopt;
 }
 
 }  // namespace layoutbench::spec

@@ -2,7 +2,7 @@
 
 #include "layoutbench/view.hpp"
 #include "layoutbench/view/conversion.hpp"
-#include "measured/thread.hpp"
+#include "measured/visit.hpp"
 
 // Runs the user's own `kernel` once for each record, in the order of the walk.
 namespace layoutbench {
@@ -10,6 +10,11 @@ namespace layoutbench {
 namespace user {
 namespace lb = record_view;
 }
+
+// The records that one thread visits. Any of them may lie outside the grid.
+template <class Index, u32 Threads, u32 Records, class Domain>
+using Thread =
+    Visit<Schedule<Index, Threads, Records, 1, 1, WholeTest::never, Path::masked, 0, Domain>, Path::masked>;
 
 // The array's words start at `FirstWord`. `Caller::call` takes what the user's `kernel` takes.
 template <class Thread, class View, u32 FirstWord, class Caller>

@@ -85,7 +85,6 @@ TEST(Time, EachLimitBindsSomeKernelAndNoneExceedsTheTime) {
   const model::Timing timing = model::time_of({}, {.blocks = 1000, .warp_instructions = 1045.44e6}, gpu);
   EXPECT_EQ(timing.bound, spec::Bound::issue);
   EXPECT_NEAR(timing.limit(spec::Bound::issue), 1e6, 1);
-  EXPECT_TRUE(timing.needs_most_issue_slots());
 }
 
 TEST(Time, ARatiosIntervalHoldsItAndTurnsOverWithIt) {
