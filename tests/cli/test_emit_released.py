@@ -64,3 +64,19 @@ def test_a_derived_class_keeps_the_protected_members(folder, root):
     subprocess.run(["g++", "-std=c++17", *WARNINGS, *includes, "derived.cpp"], cwd=folder, check=True)
     as_released = "24 660 512 7 704 512 2 1864 768 3 2304 4944 256 99 6656 "
     assert subprocess.check_output(["./a.out"], cwd=folder, text=True) == as_released
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_host_code_compiles_under_nvcc_with_no_warning(layoutbench, root, level):
+    nvcc = shutil.which("nvcc") or pytest.skip("nvcc is not on the PATH")
+    for name, record in (("small", "x:f32,flag:u8"), ("large", "id:u32,k:u16[601]")):
+        layoutbench(
+            "emit", "--record", record, "--layout", "fields", "--namespace", name, "-o", f"{name}.hpp"
+        )
+    source = """#include "large.hpp"
+        #include "small.hpp"
+        void copy(small::View a, large::View b) { a.store(1, a.load(0)), b.store(1, b.load(0)); }"""
+    flags = ["-std=c++17", f"-I{root}/kernels/include", "-Xcompiler", f"{level},-Wall,-Wextra", "-c"]
+    command = [nvcc, *flags, layoutbench.write("host.cu", source)]
+    done = subprocess.run(command, cwd=layoutbench.folder, capture_output=True, text=True)
+    assert (done.returncode, done.stdout + done.stderr) == (0, "")

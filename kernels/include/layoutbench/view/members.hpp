@@ -133,12 +133,12 @@ struct Members {
   /// @pre `bytes` points to `struct_bytes` bytes.
   static LAYOUTBENCH_FUNCTION Record from_bytes(const void* bytes) {
     Record record;
-    (detail::copy_at(Member::of(record), 0, bytes, Member::offset, sizeof(*Member::of(record))), ...);
+    (detail::copy_part<sizeof(*Member::of(record))>(Member::of(record), 0, bytes, Member::offset), ...);
     return record;
   }
   /// Leaves the struct's padding alone. @pre `bytes` points to `struct_bytes` bytes.
   static LAYOUTBENCH_FUNCTION void to_bytes(const Record& record, void* bytes) {
-    (detail::copy_at(bytes, Member::offset, Member::of(record), 0, sizeof(*Member::of(record))), ...);
+    (detail::copy_part<sizeof(*Member::of(record))>(bytes, Member::offset, Member::of(record), 0), ...);
   }
 
   /// Compiles only if `Struct` lays the fields out as the C struct did. Of a type that has none of their

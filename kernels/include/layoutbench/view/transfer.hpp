@@ -15,14 +15,18 @@ template <u32 Turns, u32 Bytes>
 inline constexpr u32 kUnrolled = Turns* Bytes <= kMostUnrolledBytes || Turns < 8 ? Turns + 1 : 8;
 
 LAYOUTBENCH_FUNCTION void copy_at(void* to, u64 to_offset, const void* from, u64 from_offset, u64 bytes) {
-  char* const target = static_cast<char*>(to) + to_offset;
-  const char* const source = static_cast<const char*>(from) + from_offset;
-  u64 done = 0;
-  if (bytes > kMostUnrolledBytes) {
+  copy_bytes(static_cast<char*>(to) + to_offset, static_cast<const char*>(from) + from_offset, bytes);
+}
+
+// The same for a constant size. A long copy is a loop, as nvcc would unroll it.
+template <u64 Bytes>
+LAYOUTBENCH_FUNCTION void copy_part(void* to, u64 to_offset, const void* from, u64 from_offset) {
+  constexpr u64 looped = Bytes > kMostUnrolledBytes ? Bytes / 16 * 16 : 0;
+  if constexpr (looped > 0) {
     LAYOUTBENCH_UNROLL_BY(1)
-    for (; done + 16 <= bytes; done += 16) copy_bytes(target + done, source + done, 16);
+    for (u64 done = 0; done < looped; done += 16) copy_at(to, to_offset + done, from, from_offset + done, 16);
   }
-  copy_bytes(target + done, source + done, bytes - done);
+  if constexpr (looped < Bytes) copy_at(to, to_offset + looped, from, from_offset + looped, Bytes - looped);
 }
 
 // Some records of one thread: where they are, and their bytes as C structs.
@@ -119,7 +123,7 @@ struct Move<Plane, Count, Step, Method, Part<Place, Offset, Bytes>...> {
     for (u32 n = 0; n < Count * Batch::records; ++n) {
       const u32 p = n / Batch::records, r = n % Batch::records;
       const auto slot = Method::take(from.slots[p][r], batch.stage);
-      (detail::copy_at(&batch.bytes[r], Offset + p * Step, &slot, Place, Bytes), ...);
+      (detail::copy_part<Bytes>(&batch.bytes[r], Offset + p * Step, &slot, Place), ...);
     }
   }
 
@@ -129,7 +133,7 @@ struct Move<Plane, Count, Step, Method, Part<Place, Offset, Bytes>...> {
     for (u32 n = 0; n < Count * Batch::records; ++n) {
       const u32 p = n / Batch::records, r = n % Batch::records;
       typename Method::Slot slot;
-      (detail::copy_at(&slot, Place, &batch.bytes[r], Offset + p * Step, Bytes), ...);
+      (detail::copy_part<Bytes>(&slot, Place, &batch.bytes[r], Offset + p * Step), ...);
       Method::template store<Hint>(address(array, batch.at[r], p), slot, batch.active[r], batch.stage);
     }
   }
