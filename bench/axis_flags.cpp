@@ -16,7 +16,7 @@ void keep_brackets(CLI::Option& option) {
 
 void AxisFlags::add_to(CLI::App& parser, const std::vector<std::string>& keys) {
   for (const spec::Axis& axis : spec::axes()) {
-    if (!keys.empty() && std::count(keys.begin(), keys.end(), axis.key) == 0) continue;
+    if (!keys.empty() && std::ranges::count(keys, axis.key) == 0) continue;
     const std::string letter = axis.key == "include" ? "-I," : axis.key == "define" ? "-D," : "";
     const std::string help = axis.help + (axis.usual.empty() ? "" : " (default: " + axis.usual + ")");
     CLI::Option* option = parser.add_option(letter + "--" + axis.key, typed_[axis.key], help);

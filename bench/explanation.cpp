@@ -51,7 +51,7 @@ spec::NestedMap as_nested(const spec::Layout& layout) {
 // Slots that no record takes, or bytes at the end of a row. The gaps between planes do not count.
 bool has_holes(const spec::Layout& layout) {
   const auto pads_rows = [&](const PlaneMap& map) { return map.pitch > layout.slots * map.slot_bytes; };
-  if (std::any_of(layout.planes.begin(), layout.planes.end(), pads_rows)) return true;
+  if (std::ranges::any_of(layout.planes, pads_rows)) return true;
   if (!layout.overlaps) return layout.slots * layout.rows > layout.count();
   std::vector<Mode> modes = layout.modes;
   std::sort(modes.begin(), modes.end(), [](const Mode& a, const Mode& b) { return a.stride < b.stride; });

@@ -171,7 +171,7 @@ void judge_pairs(const std::vector<CasePair>& pairs, const std::map<std::string,
     result.status = worse_status(result.status, exit_status(result.cases.back().outcome));
   }
   const auto lacks_noise = [](const TimePair& one) { return std::min(one.before.kept, one.after.kept) < 2; };
-  if (is_measured && std::any_of(time_pairs.begin(), time_pairs.end(), lacks_noise)) {
+  if (is_measured && std::ranges::any_of(time_pairs, lacks_noise)) {
     result.notes.emplace_back(
         "one repetition cannot tell a change from noise, so such a case neither passes nor fails: "
         "run both sides with --benchmark_repetitions=11");
@@ -181,8 +181,7 @@ void judge_pairs(const std::vector<CasePair>& pairs, const std::map<std::string,
 }  // namespace
 
 std::size_t Comparison::count(Outcome outcome) const {
-  return std::count_if(cases.begin(), cases.end(),
-                       [&](const ComparedCase& one) { return one.outcome == outcome; });
+  return std::ranges::count_if(cases, [&](const ComparedCase& one) { return one.outcome == outcome; });
 }
 
 Comparison compare(const GateInput& base, const GateInput& next, const Tolerance& tolerance,
@@ -220,8 +219,8 @@ Comparison compare(const GateInput& base, const GateInput& next, const Tolerance
   const auto urgency = [](const ComparedCase& one) {
     return std::pair(one.outcome, one.ratio ? -one.ratio->value : 0);
   };
-  std::stable_sort(result.cases.begin(), result.cases.end(),
-                   [&](const ComparedCase& a, const ComparedCase& b) { return urgency(a) < urgency(b); });
+  std::ranges::stable_sort(
+      result.cases, [&](const ComparedCase& a, const ComparedCase& b) { return urgency(a) < urgency(b); });
   return result;
 }
 

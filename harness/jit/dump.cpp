@@ -21,7 +21,7 @@ std::string unused_stem(const std::string& name, std::set<std::string>& taken) {
   constexpr std::size_t kLongestStem = 200;  // of the 255 bytes that a file system allows
   std::string stem = name.substr(0, kLongestStem);
   const auto is_unsafe = [](unsigned char c) { return std::isalnum(c) == 0 && c != '-' && c != '+'; };
-  std::replace_if(stem.begin(), stem.end(), is_unsafe, '_');
+  std::ranges::replace_if(stem, is_unsafe, '_');
   std::string unused = stem;
   for (int number = 2; !taken.insert(lower_case(unused)).second; ++number)
     unused = fmt::format("{}.{}", stem, number);
@@ -31,8 +31,8 @@ std::string unused_stem(const std::string& name, std::set<std::string>& taken) {
 std::string dump_heading(const plan::Plan& plan) {
   std::string name = plan.variant->name;
   // Either could end the comment, or carry it on.
-  std::replace_if(
-      name.begin(), name.end(), [](unsigned char c) { return std::iscntrl(c) != 0 || c == '\\'; }, '?');
+  std::ranges::replace_if(
+      name, [](unsigned char c) { return std::iscntrl(c) != 0 || c == '\\'; }, '?');
   const plan::Cost cost = plan::cost_of(plan);
   const auto warps = static_cast<double>(plan.warps());
   return fmt::format(

@@ -130,7 +130,7 @@ bool nvrtc_targets(int architecture) {
   check_nvrtc(nvrtcGetNumSupportedArchs(&count), "nvrtcGetNumSupportedArchs");
   std::vector<int> supported(count);
   check_nvrtc(nvrtcGetSupportedArchs(supported.data()), "nvrtcGetSupportedArchs");
-  return std::count(supported.begin(), supported.end(), architecture) > 0;
+  return std::ranges::count(supported, architecture) > 0;
 }
 
 Binary compile_cubin(const Program& program, int architecture) {

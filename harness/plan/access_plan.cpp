@@ -16,11 +16,11 @@ bool fits_in_31_bits(const Plan& plan) {
   constexpr std::uint64_t kLimit = std::uint64_t{1} << 31;
 
   return plan.walk.steps + plan.launch.block_steps() < kLimit &&
-         std::all_of(plan.variant->arrays.begin(), plan.variant->arrays.end(), [](const Array& array) {
+         std::ranges::all_of(plan.variant->arrays, [](const Array& array) {
            const spec::Layout& layout = *array.layout;
            const auto is_short = [](const Mode& mode) { return mode.step < kLimit && mode.extent < kLimit; };
            return std::max({layout.slots, layout.rows, layout.count()}) < kLimit &&
-                  std::all_of(layout.modes.begin(), layout.modes.end(), is_short);
+                  std::ranges::all_of(layout.modes, is_short);
          });
 }
 
@@ -190,7 +190,7 @@ Plan lower(const Variant& variant, const Launch& launch) {
 }
 
 bool Stream::is_shifted() const {
-  return std::any_of(tap.shift.begin(), tap.shift.end(), [](int step) { return step != 0; });
+  return std::ranges::any_of(tap.shift, [](int step) { return step != 0; });
 }
 
 std::uint32_t Stream::moved_bytes() const {
@@ -226,9 +226,9 @@ std::uint32_t Plan::moved_bytes(bool by_stores) const {
 }
 
 bool Plan::uses(Method sought) const {
-  return std::any_of(streams.begin(), streams.end(), [&](const Stream& stream) {
-    return std::any_of(stream.planes.begin(), stream.planes.end(),
-                       [&](const PlaneAccess& plane) { return plane.method == sought; });
+  return std::ranges::any_of(streams, [&](const Stream& stream) {
+    return std::ranges::any_of(stream.planes,
+                               [&](const PlaneAccess& plane) { return plane.method == sought; });
   });
 }
 

@@ -88,9 +88,7 @@ void add_baselines(const std::vector<Competing*>& kernels, const spec::GpuDescri
     return std::any_of(k->begin(), k->end(),
                        [](const Draft& d) { return is_ours(d) && !d.variant.pins.method; });
   };
-  if (std::none_of(kernels.begin(), kernels.end(), has_verdict) ||
-      !std::all_of(kernels.begin(), kernels.end(), is_tuned))
-    return;
+  if (std::ranges::none_of(kernels, has_verdict) || !std::ranges::all_of(kernels, is_tuned)) return;
   const Alignments alignments = widening_alignments(kernels, gpu);
   for (Competing* kernel : kernels) {
     Competing baselines;

@@ -39,7 +39,7 @@ Batches batches_of(const Plan& plan) {
   const auto repeats = [&](const Stream& stream) { return repeats_each_batch(plan, stream); };
   const bool takes_one_path = !paths_differ(plan) || plan.passes[0].test != WholeTest::by_box;
   return {steps, plan.walk.steps / run * (run / steps), divide_up(plan.walk.steps, steps),
-          takes_one_path && std::all_of(plan.streams.begin(), plan.streams.end(), repeats)};
+          takes_one_path && std::ranges::all_of(plan.streams, repeats)};
 }
 
 std::uint64_t batch_visiting(const Plan& plan, std::uint64_t record) {

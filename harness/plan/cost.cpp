@@ -62,7 +62,7 @@ double thread_instructions(const Plan& plan, bool is_whole) {
   for (const Pass& pass : plan.passes) {
     const bool is_box = is_whole && pass.test == WholeTest::by_box;
     const bool needs_coordinates =
-        std::any_of(plan.streams.begin(), plan.streams.end(), [](const Stream& s) { return !s.is_list; });
+        std::ranges::any_of(plan.streams, [](const Stream& s) { return !s.is_list; });
     if (needs_coordinates || !is_whole)
       instructions += (locating(pass.walk) + (is_whole ? 0 : 2)) *
                       (is_box ? 1 : records / (is_whole ? pass.adjacent : 1));

@@ -65,7 +65,7 @@ void name_variant(Draft& draft) {
   shown["sized_by"] = variant.is_sized_by_bytes ? "bytes" : "shape";
   for (const auto& [key, value] : shown) {
     std::string in_results = key;
-    std::replace(in_results.begin(), in_results.end(), '-', '_');
+    std::ranges::replace(in_results, '-', '_');
     variant.axes[in_results] = value;
   }
 

@@ -43,8 +43,8 @@ std::vector<Dimension> dimensions_of(const Workload& workload, const WorkloadKer
         {Dimension::store, use.stores.size(), [&, u](std::size_t i) { choice.stores[u] = use.stores[i]; }});
   }
   if (workload.is_sweep()) {
-    std::stable_sort(dimensions.begin(), dimensions.end(),
-                     [](const Dimension& a, const Dimension& b) { return a.kind < b.kind; });
+    std::ranges::stable_sort(dimensions,
+                             [](const Dimension& a, const Dimension& b) { return a.kind < b.kind; });
   }
   return dimensions;
 }
@@ -66,7 +66,7 @@ void require_few_combinations(const Workload& workload) {
   for (const WorkloadKernel& kernel : workload.kernels) {
     for (const Use& use : kernel.uses) {
       const std::size_t from = group[use.array], to = group[kernel.uses[0].array];
-      std::replace(group.begin(), group.end(), from, to);
+      std::ranges::replace(group, from, to);
     }
   }
   for (const std::size_t linked : std::set(group.begin(), group.end())) {
@@ -89,10 +89,10 @@ void require_few_combinations(const Workload& workload) {
 // A label leaves out the parts that all the variants that were asked for share.
 void finish_labels(Competing& drafts) {
   const auto holds = [](const std::vector<std::string>& parts, const std::string& part) {
-    return std::find(parts.begin(), parts.end(), part) != parts.end();
+    return std::ranges::find(parts, part) != parts.end();
   };
-  const auto first = std::find_if(drafts.begin(), drafts.end(),
-                                  [](const Draft& d) { return d.variant.role == Role::asked_for; });
+  const auto first =
+      std::ranges::find_if(drafts, [](const Draft& d) { return d.variant.role == Role::asked_for; });
   std::vector<std::string> shared =
       drafts.end() - first > 1 ? first->label_parts : std::vector<std::string>{};
   for (const Draft& draft : std::span(first, drafts.end()))

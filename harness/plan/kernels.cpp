@@ -62,20 +62,16 @@ const KernelKind& parse_kernel(std::string_view text) {
 }
 
 const KernelKind* owner_of_axis(const std::string& key) {
-  const auto owns = [&](const KernelKind& kind) {
-    return std::count(kind.own_axes.begin(), kind.own_axes.end(), key) > 0;
-  };
+  const auto owns = [&](const KernelKind& kind) { return std::ranges::count(kind.own_axes, key) > 0; };
   if (owns(source_kernel())) return &source_kernel();
-  const auto found = std::find_if(built_in_kernels().begin(), built_in_kernels().end(), owns);
+  const auto found = std::ranges::find_if(built_in_kernels(), owns);
   return found == built_in_kernels().end() ? nullptr : &*found;
 }
 
 bool KernelKind::has_axis(const std::string& key) const {
-  if (key == "load")
-    return std::any_of(operands.begin(), operands.end(), std::mem_fn(&Operand::takes_load_hint));
-  if (key == "store")
-    return std::any_of(operands.begin(), operands.end(), std::mem_fn(&Operand::takes_store_hint));
-  return owner_of_axis(key) == nullptr || std::count(own_axes.begin(), own_axes.end(), key) > 0;
+  if (key == "load") return std::ranges::any_of(operands, std::mem_fn(&Operand::takes_load_hint));
+  if (key == "store") return std::ranges::any_of(operands, std::mem_fn(&Operand::takes_store_hint));
+  return owner_of_axis(key) == nullptr || std::ranges::count(own_axes, key) > 0;
 }
 
 }  // namespace layoutbench::plan

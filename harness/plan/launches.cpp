@@ -66,7 +66,7 @@ std::vector<Launch> launches_of(const Plan& single, Method method, bool keeps_id
     const bool is_too_heavy = has_choice && plan.held_bytes() > kMostBytesPerThread;
     if (is_too_heavy || static_cast<double>(plan.shared_bytes()) > gpu.shared_kib * 1024) continue;
     std::vector<Launch>& kept = plan.method == method ? applied : idle;
-    if (std::find(kept.begin(), kept.end(), plan.launch) == kept.end()) kept.push_back(plan.launch);
+    if (std::ranges::find(kept, plan.launch) == kept.end()) kept.push_back(plan.launch);
   }
   return applied.empty() && keeps_idle ? idle : applied;
 }

@@ -78,7 +78,7 @@ std::optional<std::string> why_not_method(const Variant& variant, int architectu
   const auto has_hint = [](const Array& array) {
     return !array.load.is_plain() || array.store != Cache::none;
   };
-  if (!method.takes_hints && std::any_of(variant.arrays.begin(), variant.arrays.end(), has_hint))
+  if (!method.takes_hints && std::ranges::any_of(variant.arrays, has_hint))
     return fmt::format("access {} takes no cache hints: leave them out, or use another method", method.name);
   if (method.is_baseline && variant.pins.records_per_thread.value_or(1) != 1)
     return fmt::format("access {} is one record per thread: use direct for more", method.name);

@@ -31,7 +31,7 @@ bool runs_are_boxes(const Walk& walk, std::uint64_t run) {
   const std::uint64_t tile = box_loops(walk, run).fixed_steps;
   const auto is_near = [&](const Loop& loop) { return loop.step < kFarthest / run; };
   return std::has_single_bit(tile) && (tile % run == 0 || run % tile == 0) &&
-         std::all_of(walk.loops.begin(), walk.loops.end(), is_near);
+         std::ranges::all_of(walk.loops, is_near);
 }
 
 bool is_inside_box(const Walk& walk, std::uint64_t first, std::uint64_t run) {
@@ -90,8 +90,7 @@ void choose_path(const Plan& plan, Pass& pass) {
   if (plan.launch.records_per_thread == 1 && (!method.cooperates || plan.record_lanes > 1)) return;
 
   const bool needs_coordinates =
-      walk.loops.size() > 1 &&
-      std::any_of(plan.streams.begin(), plan.streams.end(), [](const Stream& s) { return !s.is_list; });
+      walk.loops.size() > 1 && std::ranges::any_of(plan.streams, [](const Stream& s) { return !s.is_list; });
   const bool is_within_tiles = !box_loops(walk, plan.launch.warp_steps()).goes_on;
   const bool wants_boxes =
       needs_coordinates && (is_within_tiles || (pass.adjacent == 1 && plan.launch.records_per_thread > 1));
@@ -104,9 +103,9 @@ void choose_path(const Plan& plan, Pass& pass) {
   } else {
     pass.whole_share = 0;
   }
-  const bool needs_whole_warps =
-      pass.adjacent > 1 || std::any_of(plan.streams.begin(), plan.streams.end(),
-                                       [](const Stream& s) { return s.reuse.ahead != 0; });
+  const bool needs_whole_warps = pass.adjacent > 1 || std::ranges::any_of(plan.streams, [](const Stream& s) {
+                                   return s.reuse.ahead != 0;
+                                 });
   if (pass.whole_share < kAlmostAllWhole && !needs_whole_warps) pass.rest = Path::masked;
 }
 

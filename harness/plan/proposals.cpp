@@ -19,7 +19,7 @@ constexpr std::size_t kProposalsKeptPerArray = 4;  // fewer, as the arrays of a 
 std::string spell_group(const spec::Record& record, const spec::Selection& group) {
   std::vector<std::uint32_t> fields(record.fields.size());
   std::iota(fields.begin(), fields.end(), 0);
-  std::stable_sort(fields.begin(), fields.end(), [&](std::uint32_t a, std::uint32_t b) {
+  std::ranges::stable_sort(fields, [&](std::uint32_t a, std::uint32_t b) {
     return spec::size_of(record.fields[a].type) > spec::size_of(record.fields[b].type);
   });
   std::vector<std::string> names;
@@ -63,9 +63,7 @@ std::optional<double> cost_with(const Workload& workload, std::size_t array, con
   static const spec::LayoutChoice first_proposal = spec::parse_layout_choice("stacked");
   double cost = 0;
   for (const WorkloadKernel& kernel : workload.kernels) {
-    if (std::none_of(kernel.uses.begin(), kernel.uses.end(),
-                     [&](const Use& use) { return use.array == array; }))
-      continue;
+    if (std::ranges::none_of(kernel.uses, [&](const Use& use) { return use.array == array; })) continue;
     Choice choice = drafter.first_choice(kernel);
     for (const spec::LayoutChoice*& other : choice.layouts) other = other->rule ? other : &first_proposal;
     choice.layouts[array] = &layout;
@@ -144,7 +142,7 @@ std::vector<std::string> propose_layouts(const spec::Record& record, const std::
   }
   std::vector<std::string> distinct;
   for (const std::string& name : names) {
-    if (std::find(distinct.begin(), distinct.end(), name) == distinct.end()) distinct.push_back(name);
+    if (std::ranges::find(distinct, name) == distinct.end()) distinct.push_back(name);
   }
   return distinct;
 }
@@ -161,7 +159,7 @@ void replace_auto(Workload& workload, Drafter& drafter, const Environment& envir
         const auto is_same = [&](const spec::LayoutChoice& other) {
           return other.rule->name == proposal.rule->name;
         };
-        if (std::none_of(layouts.begin(), layouts.end(), is_same)) layouts.push_back(proposal);
+        if (std::ranges::none_of(layouts, is_same)) layouts.push_back(proposal);
       }
     }
     workload.arrays[a].layouts = std::move(layouts);

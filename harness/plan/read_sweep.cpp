@@ -16,7 +16,7 @@ void refuse_unused_axes(const spec::Section& sweep, const std::vector<const Kern
   const bool has_suites_kernels = sweep.has("kernel") && !sweep.find("kernel")->is_flag();
   for (const auto& [key, setting] : sweep.settings) {
     const KernelKind* owner = owner_of_axis(key);
-    if (owner == nullptr || std::count(kinds.begin(), kinds.end(), owner) > 0) continue;
+    if (owner == nullptr || std::ranges::count(kinds, owner) > 0) continue;
     if (owner->body == Body::source || (setting.is_flag() && !has_suites_kernels))
       refuse("{}: it is for another kernel: add {} {}", setting.where, setting.spelled_alike("kernel"),
              owner->name);
@@ -37,8 +37,8 @@ double count_variants(const spec::Section& sweep, const KernelKind& kind, std::s
 // A layout that never fits is a mistake, unless flags have changed the shape or record under a suite's
 // layouts.
 std::string place_of_layouts(const spec::Section& sweep, const std::string& axis) {
-  const bool has_flags = std::any_of(sweep.settings.begin(), sweep.settings.end(),
-                                     [](const auto& entry) { return entry.second.is_flag(); });
+  const bool has_flags =
+      std::ranges::any_of(sweep.settings, [](const auto& entry) { return entry.second.is_flag(); });
   return sweep.has(axis) && (sweep.find(axis)->is_flag() || !has_flags) ? sweep.place(axis) : "";
 }
 
@@ -147,7 +147,7 @@ std::shared_ptr<const spec::Record> SuiteReader::named_apart(
     const std::shared_ptr<const spec::Record>& record) {
   std::vector<std::string>& digests = record_digests_[record->name];
   const std::string digest = digest_of(*record);
-  auto found = std::find(digests.begin(), digests.end(), digest);
+  auto found = std::ranges::find(digests, digest);
   if (found == digests.end()) found = digests.insert(found, digest);
   if (found == digests.begin()) return record;
   const auto renamed = std::make_shared<spec::Record>(*record);

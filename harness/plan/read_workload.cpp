@@ -19,7 +19,7 @@ std::vector<std::string> names_in(const std::vector<spec::Section>& sections, st
     const std::string name = section.value("name");
     if (name.empty() || name.find_first_of("/=;") != std::string::npos)
       refuse("{}: name {} is empty or holds '/', '=' or ';': change it", section.place("name"), quote(name));
-    if (std::count(names.begin(), names.end(), name) > 0)
+    if (std::ranges::count(names, name) > 0)
       refuse("{}: another {} has this name: rename one", section.place("name"), kind);
     names.push_back(name);
   }
@@ -165,7 +165,7 @@ void spell_kernel(WorkloadKernel& kernel, const std::vector<spec::AxisValues>& u
   for (std::size_t u = 0; u < uses.size(); ++u) {
     const std::string of_array = uses.size() == 1 ? "" : kernel.uses[u].pattern.name + "=";
     const spec::Selection touched = uses[u].touched();
-    if (std::count(touched.begin(), touched.end(), false) > 0)
+    if (std::ranges::count(touched, false) > 0)
       fields.push_back(of_array + spec::spell_fields(*uses[u].record, touched));
     if (uses[u].index->pattern != Pattern::sequential) indices.push_back(of_array + uses[u].index->name);
   }
@@ -182,8 +182,7 @@ void SuiteReader::read_workload(const spec::Section& section) {
                     .where = section.where,
                     .runs = read_run_choices(section),
                     .is_warm = axes_.candidates(section).is_warm};
-  if (std::any_of(workloads.begin(), workloads.end(),
-                  [&](const Workload& w) { return w.name == workload.name; }))
+  if (std::ranges::any_of(workloads, [&](const Workload& w) { return w.name == workload.name; }))
     refuse("{}: another workload has this name: rename one", section.place("name"));
   if (section.all("array").empty() || section.all("kernel").empty())
     refuse("{}: a workload needs a [[workload.array]] and a [[workload.kernel]]: add them", section.where);
@@ -237,11 +236,9 @@ WorkloadKernel SuiteReader::read_kernel(const spec::Section& section, const Work
   for (const spec::Section& use : sections) {
     refuse_foreign_keys(use, kind);
     const Operand operand = operand_for(use, kind, uses.size());
-    const auto a =
-        static_cast<std::size_t>(std::find(names.begin(), names.end(), operand.name) - names.begin());
+    const auto a = static_cast<std::size_t>(std::ranges::find(names, operand.name) - names.begin());
     if (a == names.size()) within(use.place("array"), [&] { refuse_unknown("array", operand.name, names); });
-    if (std::any_of(kernel.uses.begin(), kernel.uses.end(),
-                    [&](const Use& other) { return other.array == a; }))
+    if (std::ranges::any_of(kernel.uses, [&](const Use& other) { return other.array == a; }))
       refuse("{}: the kernel uses this array twice: use it once, with mode update", use.place("array"));
     spec::AxisValues values = axes_.with_values(section, axes_.candidates(use, arrays[a]));
     const bool is_indexed = operand.takes_index() && !kind.default_index.empty();

@@ -30,23 +30,20 @@ bool keeps_order(const Array& array) {
   });
 }
 
-bool is_flat(const Variant& variant) {
-  return std::all_of(variant.arrays.begin(), variant.arrays.end(), is_one_plane);
-}
+bool is_flat(const Variant& variant) { return std::ranges::all_of(variant.arrays, is_one_plane); }
 
 bool is_in_order(const Variant& variant) {
-  return std::all_of(variant.arrays.begin(), variant.arrays.end(),
-                     [](const Array& a) { return a.index.is_sequential(); });
+  return std::ranges::all_of(variant.arrays, [](const Array& a) { return a.index.is_sequential(); });
 }
 
 bool holds_floats(const Variant& variant) {
   const auto& scalars = variant.arrays[0].record->scalars;
-  return std::all_of(scalars.begin(), scalars.end(), [](const auto& s) { return s.type == Type::f32; });
+  return std::ranges::all_of(scalars, [](const auto& s) { return s.type == Type::f32; });
 }
 
 bool is_list(const Variant& variant) {
-  return is_flat(variant) && std::all_of(variant.arrays.begin(), variant.arrays.end(),
-                                         [](const Array& a) { return is_row_major(*a.layout); });
+  return is_flat(variant) &&
+         std::ranges::all_of(variant.arrays, [](const Array& a) { return is_row_major(*a.layout); });
 }
 
 bool is_byte_run(const Variant& variant) { return is_list(variant) && is_in_order(variant); }
@@ -105,8 +102,7 @@ std::optional<Transpose> transpose_of(const Variant& variant) {
     return std::nullopt;
   }
   // A list of structs is a matrix with a row per record, and its planes are that matrix's columns.
-  if (!is_row_major(in) || !is_row_major(out) ||
-      !std::all_of(variant.arrays.begin(), variant.arrays.end(), keeps_order))
+  if (!is_row_major(in) || !is_row_major(out) || !std::ranges::all_of(variant.arrays, keeps_order))
     return std::nullopt;
   if (in.planes.size() == 1 && out.planes.size() == scalars)
     return Transpose{in.count(), scalars, scalars, out.planes[1].base / sizeof(float)};
@@ -117,7 +113,7 @@ std::optional<Transpose> transpose_of(const Variant& variant) {
 
 std::optional<RivalJob> rival_job(const Variant& variant) {
   if (!variant.application.empty() || variant.iterate == Iterate::left ||
-      !std::all_of(variant.arrays.begin(), variant.arrays.end(), wants_every_byte))
+      !std::ranges::all_of(variant.arrays, wants_every_byte))
     return std::nullopt;
   for (const RivalRow& row : kRivals) {
     if (row.library == variant.rival && row.work == variant.standard_work && row.can_do(variant))

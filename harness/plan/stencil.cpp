@@ -9,7 +9,7 @@ namespace {
 constexpr std::size_t kMostTaps = 125;
 
 int moving_dimensions(const std::vector<int>& shift) {
-  return static_cast<int>(shift.size() - std::count(shift.begin(), shift.end(), 0));
+  return static_cast<int>(shift.size() - std::ranges::count(shift, 0));
 }
 
 // Every shift of the box, the centre first, then by how many dimensions they move in.
@@ -25,8 +25,8 @@ std::vector<std::vector<int>> box_shifts(std::size_t rank, int radius) {
     }
     shifts = std::move(longer);
   }
-  std::stable_sort(shifts.begin(), shifts.end(),
-                   [](const auto& a, const auto& b) { return moving_dimensions(a) < moving_dimensions(b); });
+  std::ranges::stable_sort(
+      shifts, [](const auto& a, const auto& b) { return moving_dimensions(a) < moving_dimensions(b); });
   return shifts;
 }
 
@@ -36,7 +36,7 @@ std::vector<Tap> stencil_taps(const spec::AxisValues& values) {
   const spec::Stencil& stencil = values.stencil;
   const spec::Shape& shape = values.size.shape;
   if (shape.size() > 3) refuse("a stencil needs a grid of rank 1 to 3, not {}", spec::spell_shape(shape));
-  if (*std::min_element(shape.begin(), shape.end()) < static_cast<std::uint64_t>(stencil.radius)) {
+  if (*std::ranges::min_element(shape) < static_cast<std::uint64_t>(stencil.radius)) {
     refuse("stencil {} is wider than the grid {}: enlarge it", name_of(stencil), spec::spell_shape(shape));
   }
   const bool is_lattice = stencil.form == spec::Stencil::d3q19;

@@ -65,7 +65,7 @@ void read_field_data(UserKernel& kernel, const spec::Record& record, const spec:
 
 void append_new(std::vector<std::string>& list, const std::vector<std::string>& more) {
   for (const std::string& item : more) {
-    if (std::find(list.begin(), list.end(), item) == list.end()) list.push_back(item);
+    if (std::ranges::find(list, item) == list.end()) list.push_back(item);
   }
 }
 

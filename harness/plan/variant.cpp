@@ -16,9 +16,9 @@ std::uint64_t distinct_records(const Array& array, std::uint64_t accesses) {
 
 }  // namespace
 
-bool Array::is_read() const { return std::find(reads.begin(), reads.end(), true) != reads.end(); }
+bool Array::is_read() const { return std::ranges::find(reads, true) != reads.end(); }
 
-bool Array::is_written() const { return std::find(writes.begin(), writes.end(), true) != writes.end(); }
+bool Array::is_written() const { return std::ranges::find(writes, true) != writes.end(); }
 
 spec::Selection Array::touched() const {
   spec::Selection both(reads.size());
@@ -59,12 +59,12 @@ std::uint64_t Variant::stored_bytes() const {
 }
 
 bool Variant::only_reads() const {
-  return std::none_of(arrays.begin(), arrays.end(), [](const Array& a) { return a.is_written(); });
+  return std::ranges::none_of(arrays, [](const Array& a) { return a.is_written(); });
 }
 
 bool Variant::has_race() const {
-  return std::any_of(arrays.begin(), arrays.end(),
-                     [](const Array& a) { return a.is_written() && !a.accumulates && a.index.repeats(); });
+  return std::ranges::any_of(
+      arrays, [](const Array& a) { return a.is_written() && !a.accumulates && a.index.repeats(); });
 }
 
 }  // namespace layoutbench::plan

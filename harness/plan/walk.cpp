@@ -20,8 +20,7 @@ Walk walk_along(const spec::Shape& shape, const std::vector<Mode>& modes) {
   const auto key = [](const Mode& m) {
     return std::tuple(m.counts_rows, m.stride == 0, m.stride, m.extent > 1);
   };
-  std::stable_sort(ranked.begin(), ranked.end(),
-                   [&](const auto& a, const auto& b) { return key(a.first) < key(b.first); });
+  std::ranges::stable_sort(ranked, [&](const auto& a, const auto& b) { return key(a.first) < key(b.first); });
   Walk walk{shape};
   for (const auto& [mode, is_fixed] : ranked) {
     walk.loops.push_back({static_cast<std::uint32_t>(mode.dimension), mode.extent, mode.step, is_fixed});
@@ -68,7 +67,7 @@ Walk tiled_walk(const spec::Shape& shape, std::vector<Loop> tile, std::vector<st
   spec::Shape spans(shape.size(), 1);
   for (const Loop& loop : walk.loops) spans[loop.dimension] *= loop.extent;
   for (std::uint32_t d = 0; d < shape.size(); ++d) {
-    if (std::count(order.begin(), order.end(), d) == 0) order.push_back(d);
+    if (std::ranges::count(order, d) == 0) order.push_back(d);
   }
   for (const std::uint32_t d : order)
     walk.loops.push_back({d, divide_up(shape[d], spans[d]), spans[d], false});
@@ -80,8 +79,8 @@ Walk row_major_walk(const spec::Shape& shape) { return walk_from(spec::Side::rig
 
 Walk walk_of(const Variant& variant) {
   if (variant.iterate == Iterate::left) return walk_from(spec::Side::left, variant.domain);
-  const bool is_indexed = std::any_of(variant.arrays.begin(), variant.arrays.end(),
-                                      [](const Array& array) { return !array.index.is_sequential(); });
+  const bool is_indexed =
+      std::ranges::any_of(variant.arrays, [](const Array& array) { return !array.index.is_sequential(); });
   const spec::Layout& first = *variant.arrays[0].layout;
   if (variant.iterate == Iterate::right || is_indexed || first.shape != variant.domain) {
     return row_major_walk(variant.domain);
@@ -97,7 +96,7 @@ bool visits_in_order(const Walk& walk, const spec::Layout& layout) {
       return mode.dimension == loop.dimension && mode.step == loop.step && mode.stride == stride &&
              mode.extent >= loop.extent;
     };
-    if (loop.extent > 1 && std::none_of(layout.modes.begin(), layout.modes.end(), counts_alike)) return false;
+    if (loop.extent > 1 && std::ranges::none_of(layout.modes, counts_alike)) return false;
     stride *= loop.extent;
   }
   return true;

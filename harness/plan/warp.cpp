@@ -11,7 +11,7 @@ Warp::Warp(const Plan& plan, const Walk& walk, std::uint64_t first_step, std::ui
 }
 
 bool Warp::is_idle() const {
-  return std::none_of(sites_.begin(), sites_.end(), [](const auto& site) { return site.has_value(); });
+  return std::ranges::none_of(sites_, [](const auto& site) { return site.has_value(); });
 }
 
 void Warp::locate(const Stream& stream, std::uint64_t neighbour) {

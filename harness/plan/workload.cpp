@@ -17,8 +17,8 @@ void connect_operands(WorkloadKernel& kernel, const spec::AxisValues& values, st
 
   // With a table, the shape is the streams' and not the table's, unless an index file gives their length.
   const std::uint64_t records = spec::count_of(values.size.shape);
-  const bool has_table = std::any_of(kind.operands.begin(), kind.operands.end(),
-                                     [](const Operand& operand) { return operand.side == Operand::table; });
+  const bool has_table = std::ranges::any_of(
+      kind.operands, [](const Operand& operand) { return operand.side == Operand::table; });
   const std::uint64_t accesses = has_table && !index.file ? records : index.accesses(records);
   const std::uint64_t entries = index.file                       ? records
                                 : index.pattern == Pattern::wrap ? index.k

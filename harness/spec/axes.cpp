@@ -15,10 +15,10 @@ using Texts = std::vector<std::string>;
 void refuse_field_list(const std::string& text) {
   const auto has_two_names = [](const std::string& name) {
     const auto words = split(name, ' ');
-    return std::count_if(words.begin(), words.end(), is_identifier) > 1;
+    return std::ranges::count_if(words, is_identifier) > 1;
   };
   const auto names = split(text, ',');
-  if (text.starts_with('[') || std::any_of(names.begin(), names.end(), has_two_names)) {
+  if (text.starts_with('[') || std::ranges::any_of(names, has_two_names)) {
     refuse("{} is ambiguous: write q,t for fields that are touched together, or separate values to try each",
            quote(text));
   }
@@ -124,7 +124,7 @@ const std::vector<Axis>& axes() {
 }
 
 const Axis* find_axis(std::string_view key) {
-  const auto found = std::find_if(axes().begin(), axes().end(), [&](const Axis& a) { return a.key == key; });
+  const auto found = std::ranges::find_if(axes(), [&](const Axis& a) { return a.key == key; });
   return found == axes().end() ? nullptr : &*found;
 }
 

@@ -68,8 +68,8 @@ OrderingRule pasted_strides(const std::vector<std::uint64_t>& strides, std::stri
       !unit.empty() && find_keyword({{"records"}, {"bytes"}}, unit, "unit of strides") == 1;
   if (!unit.empty() && !is_in_bytes) return strided(strides);
   return [=](std::size_t rank, std::uint64_t element_bytes) {
-    const bool could_be_bytes = std::all_of(
-        strides.begin(), strides.end(), [&](std::uint64_t stride) { return stride % element_bytes == 0; });
+    const bool could_be_bytes =
+        std::ranges::all_of(strides, [&](std::uint64_t stride) { return stride % element_bytes == 0; });
     if (is_in_bytes && !could_be_bytes)
       refuse("a stride in bytes must be a multiple of the element's {}: check the record", element_bytes);
     if (!is_in_bytes && could_be_bytes && element_bytes > 1) {

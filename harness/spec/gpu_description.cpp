@@ -62,7 +62,7 @@ GpuDescription parse_gpu_description(std::string_view text, const std::string& o
   for (const GpuConstant& constant : kGpuConstants) keys.emplace_back(constant.key);
   for (const auto& [typed, node] : parse_toml(text, origin)) {
     const std::string where = toml_place(origin, typed);
-    const auto found = std::find(keys.begin(), keys.end(), normal_keyword(typed.str()));
+    const auto found = std::ranges::find(keys, normal_keyword(typed.str()));
     if (found == keys.end()) refuse("{}: unknown key: {}", where, suggest(typed.str(), keys));
     if (found == keys.begin()) {
       gpu.name = node.value_or(std::string());

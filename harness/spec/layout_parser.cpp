@@ -81,7 +81,7 @@ GroupingRule parse_groups(std::string_view text) {
   std::vector<std::vector<std::string>> groups;
   for (const std::string& group : split(text, ',')) {
     groups.push_back(split(group, '+'));
-    if (std::count(groups.back().begin(), groups.back().end(), "") > 0) {
+    if (std::ranges::count(groups.back(), "") > 0) {
       refuse("a field name is missing: write it like groups:pos+type,vel+mass");
     }
   }

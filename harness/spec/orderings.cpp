@@ -23,7 +23,7 @@ Ordering packed_in(const std::vector<std::uint64_t>& order) {
 }
 
 bool product_exceeds(const Shape& extents, std::uint64_t limit) {
-  if (std::count(extents.begin(), extents.end(), 0) > 0) return false;
+  if (std::ranges::count(extents, 0) > 0) return false;
   for (const std::uint64_t extent : extents) {
     if (extent > limit) return true;
     limit /= extent;
@@ -133,7 +133,7 @@ std::uint64_t simd_alignment(std::uint64_t element_bytes, std::uint64_t element_
 
 Shape adjust_to_limit(Shape extents, std::uint64_t limit) {
   if (limit == 0) refuse("a limit of 0 fits nothing: it must be at least 1");
-  while (product_exceeds(extents, limit)) *std::max_element(extents.begin(), extents.end()) /= 2;
+  while (product_exceeds(extents, limit)) *std::ranges::max_element(extents) /= 2;
   return extents;
 }
 

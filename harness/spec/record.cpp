@@ -106,7 +106,7 @@ std::optional<ScalarType> find_scalar_type(std::string_view name) {
   if (wanted.starts_with("std::")) wanted.erase(0, 5);
   for (std::size_t i = 0; i < kScalarFacts.size(); ++i) {
     const auto c_names = split(kScalarFacts[i].c_names, ',');
-    if (wanted == kScalarFacts[i].name || std::count(c_names.begin(), c_names.end(), wanted) > 0) {
+    if (wanted == kScalarFacts[i].name || std::ranges::count(c_names, wanted) > 0) {
       return static_cast<ScalarType>(i);
     }
   }
@@ -176,7 +176,7 @@ Selection select_fields(const Record& record, std::string_view names) {
 
 // A nested struct that is wholly chosen goes by its own name, so that a case keeps its name when that grows.
 std::string spell_fields(const Record& record, const Selection& selection) {
-  if (std::count(selection.begin(), selection.end(), false) == 0) return "all";
+  if (std::ranges::count(selection, false) == 0) return "all";
   // The paths by which `select_fields` would reach a scalar that is not chosen.
   std::set<std::string> partial;
   for (std::size_t s = 0; s < selection.size(); ++s) {

@@ -122,7 +122,7 @@ Record parse_fields(std::string_view text) {
     field.name = is_named ? std::string(trim(item.substr(0, colon)))
                           : (items.size() == 1 ? "v" : fmt::format("v{}", fields.size()));
     const auto path = split(field.name, '.');
-    if (!std::all_of(path.begin(), path.end(), is_identifier) || without_spaces(field.name) != field.name) {
+    if (!std::ranges::all_of(path, is_identifier) || without_spaces(field.name) != field.name) {
       refuse("field name {} is not a C identifier: use letters, digits and '_'", quote(field.name));
     }
     const std::string_view type = trim(is_named ? item.substr(colon + 1) : item);

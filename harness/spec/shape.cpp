@@ -24,7 +24,7 @@ void refuse_other_readings(const std::vector<std::string>& parts, const Shape& s
         "it is ambiguous, as the comma may be inside one number: write {} for a grid, or else the number "
         "with no comma, as in 2.5M",
         grid);
-  const bool was_printed = is_bracketed && std::all_of(parts.begin(), parts.end(), is_plain_number);
+  const bool was_printed = is_bracketed && std::ranges::all_of(parts, is_plain_number);
   if (!was_printed && count_of(shape) > kMoreThanAnyGpuHolds)
     refuse("it is ambiguous, as it could be a grid or several sizes: write {} or {}", grid, join(parts, " "));
 }
@@ -37,8 +37,7 @@ std::optional<std::vector<std::string>> tuple_items(std::string_view text) {
   // Only a name such as `torch.Size(` or `shape=` may stand before, and the brackets must match.
   const std::string before = without_spaces(text.substr(0, open)),
                     after = without_spaces(text.substr(std::min(close, text.size())));
-  const auto opened =
-      std::count_if(before.begin(), before.end(), [](char c) { return c == '(' || c == '['; }) + 1;
+  const auto opened = std::ranges::count_if(before, [](char c) { return c == '(' || c == '['; }) + 1;
   if (open > close || before.find_first_of("0123456789,") != std::string::npos ||
       after.find_first_not_of(")]") != std::string::npos || std::ssize(after) != opened) {
     refuse("it is not one list of numbers in brackets: write it like (8, 3, 224, 224)");

@@ -17,7 +17,7 @@ std::uint64_t element_of(const Record& record, const Scalar& scalar, std::string
   if (whole.starts_with(prefix))
     return parse_count(whole.substr(prefix.size(), whole.find(']', prefix.size()) - prefix.size()),
                        "element");
-  const auto depth = [](std::string_view path) { return std::count(path.begin(), path.end(), '.'); };
+  const auto depth = [](std::string_view path) { return std::ranges::count(path, '.'); };
   if (!field.is_array || depth(whole) != depth(name))
     refuse("{} is no array: drop the subscript", quote(name));
   if (field.has_rows) {

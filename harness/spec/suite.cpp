@@ -14,7 +14,7 @@ namespace {
 bool is_word_character(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; }
 
 bool has_open_bracket(const std::string& text) {
-  const auto count = [&](char c) { return std::count(text.begin(), text.end(), c); };
+  const auto count = [&](char c) { return std::ranges::count(text, c); };
   return count('(') + count('[') > count(')') + count(']');
 }
 

@@ -58,12 +58,12 @@ class SuiteFileReader {
       if (section.settings.contains(key) || section.children.contains(key)) {
         refuse("{}: it is given twice, in different spellings: keep one", where);
       }
-      if (std::count(schema.children.begin(), schema.children.end(), key) > 0) {
+      if (std::ranges::count(schema.children, key) > 0) {
         for (const toml::node* child : elements(node)) {
           if (!child->is_table()) refuse("{}: it must be a table: write [[{}]]", where, key);
           section.children[key].push_back(read(*child->as_table(), key));
         }
-      } else if (std::count(schema.keys.begin(), schema.keys.end(), key) > 0) {
+      } else if (std::ranges::count(schema.keys, key) > 0) {
         section.settings[key] = read_setting(key, node, where);
       } else {
         auto valid = schema.children;

@@ -25,9 +25,8 @@ std::uint64_t usable_bytes(gpu::Device& device) {
 
 [[noreturn]] void refuse_size(const plan::Variant& variant, std::uint64_t usable) {
   const auto needed = static_cast<double>(Workspace::bytes_needed(variant));
-  const plan::Array& largest =
-      *std::max_element(variant.arrays.begin(), variant.arrays.end(),
-                        [](const auto& a, const auto& b) { return a.layout->bytes < b.layout->bytes; });
+  const plan::Array& largest = *std::ranges::max_element(
+      variant.arrays, [](const auto& a, const auto& b) { return a.layout->bytes < b.layout->bytes; });
   const auto fixed =
       static_cast<double>((4 + 3 * variant.arrays.size()) * check::kGuardBytes + check::table_bytes(variant));
   const double share = std::max(0.0, (0.98 * static_cast<double>(usable) - fixed) / needed);
@@ -89,8 +88,7 @@ class Measurement {
     for (const results::Case& entry : file_.cases) held.insert(entry.name);
     queue_ = split_workloads(variants);
     std::erase_if(queue_, [&](Variants workload) {
-      return std::any_of(workload.begin(), workload.end(),
-                         [&](const auto& variant) { return held.contains(variant.name); });
+      return std::ranges::any_of(workload, [&](const auto& variant) { return held.contains(variant.name); });
     });
     const std::uint64_t usable = usable_bytes(device_);
     const plan::Variant* largest = nullptr;

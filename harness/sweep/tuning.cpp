@@ -43,12 +43,12 @@ std::size_t fastest_trial(gpu::Device& device, const std::vector<gpu::Trial>& tr
     for (std::size_t i = 0; i < found.size(); ++i) times[alive[i % alive.size()]].push_back(found[i]);
   };
   const auto best_by = [&](auto score) {
-    return *std::min_element(alive.begin(), alive.end(),
-                             [&](std::size_t a, std::size_t b) { return score(a) < score(b); });
+    return *std::ranges::min_element(alive,
+                                     [&](std::size_t a, std::size_t b) { return score(a) < score(b); });
   };
   if (alive.size() == 1) return 0;
   run(2);
-  const auto least = [&](std::size_t t) { return *std::min_element(times[t].begin(), times[t].end()); };
+  const auto least = [&](std::size_t t) { return *std::ranges::min_element(times[t]); };
   const double limit = kClearLoser * least(best_by(least));
   std::erase_if(alive, [&](std::size_t t) { return least(t) > limit; });
   run(5);

@@ -9,9 +9,7 @@
 
 namespace layoutbench::plan {
 
-bool PlaneFacts::is_whole() const {
-  return std::find(slot.begin(), slot.end(), SlotByte::unwanted) == slot.end();
-}
+bool PlaneFacts::is_whole() const { return std::ranges::find(slot, SlotByte::unwanted) == slot.end(); }
 
 double AccessMethod::request(const PlaneUse& use, const Turns& turns, const Issue& issue) const {
   for (const Lanes& slots : turns.slots) {

@@ -43,8 +43,8 @@ class MarchAccess final : public AccessMethod {
       if (stream.is_store) continue;
       std::vector<int> level = stream.tap.shift;
       level[along] = 0;
-      const auto column = std::find_if(plan.streams.begin(), plan.streams.end(),
-                                       [&](const Stream& other) { return other.tap.shift == level; });
+      const auto column =
+          std::ranges::find_if(plan.streams, [&](const Stream& other) { return other.tap.shift == level; });
       stream.reuse = {static_cast<std::size_t>(column - plan.streams.begin()), stream.tap.shift[along]};
     }
   }
@@ -58,7 +58,7 @@ class MarchAccess final : public AccessMethod {
     std::vector<std::uint32_t> order;  // the dimensions, fastest first
     for (const bool moves : {true, false}) {
       for (const Loop& loop : native.loops) {
-        if ((loop.extent > 1) == moves && std::count(order.begin(), order.end(), loop.dimension) == 0)
+        if ((loop.extent > 1) == moves && std::ranges::count(order, loop.dimension) == 0)
           order.push_back(loop.dimension);
       }
     }

@@ -88,7 +88,7 @@ struct TileWeights {
     const CoordinateBits loading = lane_bits(plan.passes[0]), storing = lane_bits(plan.passes[1]);
     std::vector<std::uint32_t> lacking;
     for (const CoordinateBit& bit : loading) {
-      if (std::count(storing.begin(), storing.end(), bit) == 0) lacking.push_back(words);
+      if (std::ranges::count(storing, bit) == 0) lacking.push_back(words);
       add(bit, words);
     }
     auto next = lacking.begin();
@@ -142,7 +142,7 @@ class TileAccess final : public WideAccess {
 
     std::vector<std::uint32_t> order;  // of the tiles: as the input has them
     for (const CoordinateBit& bit : read) {
-      if (!tile.contains(bit) && std::count(order.begin(), order.end(), bit.dimension) == 0)
+      if (!tile.contains(bit) && std::ranges::count(order, bit.dimension) == 0)
         order.push_back(bit.dimension);
     }
     const auto pass_over = [&](const Array& array, const CoordinateBits& nearest_first) {

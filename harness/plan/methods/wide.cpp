@@ -14,7 +14,7 @@ bool keeps_groups_together(const spec::Layout& layout, const Walk& walk, std::ui
   if (visits_in_order(walk, layout)) return true;
   const Loop& fastest = walk.loops[0];
   if (fastest.step != 1 || fastest.extent % adjacent != 0) return false;
-  return std::all_of(layout.modes.begin(), layout.modes.end(), [&](const Mode& mode) {
+  return std::ranges::all_of(layout.modes, [&](const Mode& mode) {
     if (mode.dimension != fastest.dimension)
       return mode.counts_rows != 0 || mode.extent == 1 || mode.stride % adjacent == 0;
     if (mode.step == 1) return mode.counts_rows == 0 && mode.stride == 1 && mode.extent >= adjacent;

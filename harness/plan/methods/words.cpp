@@ -32,7 +32,7 @@ class WordsAccess final : public AccessMethod {
   bool take_over(PlaneAccess& plane, const PlaneFacts& facts) const override {
     const auto is_wanted = [](SlotByte byte) { return byte == SlotByte::wanted; };
     if (facts.plan == nullptr || plane.slot_bytes > kMostHeldBytes ||
-        !std::all_of(facts.slot.begin(), facts.slot.end(), is_wanted))
+        !std::ranges::all_of(facts.slot, is_wanted))
       return false;
     const Array& in = facts.plan->variant->arrays[0];
     const Array& out = facts.plan->variant->arrays[1];
