@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "ptx/block.hpp"
 
 namespace layoutbench::ptx {
@@ -37,6 +39,10 @@ class WarpAccess {
   // zero-extended.
   void load(const Row* words);
   void store(const Row* words);
+
+  // Where address 0 would be in the host's memory, if every lane's bytes can be changed right there, with no
+  // taint to follow. The caller then counts what it stores.
+  std::optional<std::uintptr_t> plain_origin() const;
 
   // One lane, from the start of its access.
   Taint read(u32 lane, std::span<std::byte> bytes) const;

@@ -61,6 +61,12 @@ std::uintptr_t WarpAccess::flat_origin(const Part& part, bool writes) const {
   return is_direct ? number(part.region->data) - part.region->address : kNotFlat;
 }
 
+std::optional<std::uintptr_t> WarpAccess::plain_origin() const {
+  if (part_count_ != 1 || block_.context.tracks_taint) return std::nullopt;
+  const std::uintptr_t origin = flat_origin(parts_[0], true);
+  return origin != kNotFlat ? std::optional(origin) : std::nullopt;
+}
+
 // Of all but chunks, which carry their own.
 Taint WarpAccess::taint_read(const Part& part) const {
   if (part.region != nullptr) return part.region->is_made_up() ? 0 : part.region->taint;

@@ -43,11 +43,38 @@ u64 combine_integers(const Op& op, u64 old, u64 operand) {
 
 using Words = std::array<u32, 4>;
 
+// A short cut for one integer or float of 32 bits per lane.
+void run_on_words(Warp& warp, const Op& op, LaneMask mask, const WarpAccess& access, std::uintptr_t origin) {
+  const Row* const rows = warp.listed(op);
+  const Lanes &operands = warp.read(rows[1]), &swapped = warp.read(rows[2]);
+  const bool is_global = access.touches(Space::global);
+  Lanes results{};
+  u64 seen = access.address(first_lane(mask));
+  for_each_lane(mask, [&](u32 lane) {
+    auto* const word = reinterpret_cast<std::byte*>(origin + access.address(lane));
+    u32 old = 0;
+    std::memcpy(&old, word, sizeof old);
+    const u32 fresh = op.mode == kExchange         ? operands[lane]
+                      : op.mode == kCompareAndSwap ? (old == operands[lane] ? swapped[lane] : old)
+                      : op.type == kF32            ? u32(combine_floats(op, old, operands[lane], is_global))
+                                                   : u32(combine_integers(op, old, operands[lane]));
+    if (fresh != old) std::memcpy(word, &fresh, sizeof fresh);
+    warp.block.global_stores += is_global && fresh != old ? 1 : 0;
+    results[lane] = old;
+    seen = hash_together(seen, old);
+  });
+  if (op.access == Access::reduction) return;
+  warp.write(rows[0], results, mask);
+  warp.polled(op, seen);
+}
+
 // The listed rows are the words of the result, of the operand, and of what a cas swaps in.
 void run_atomic(Warp& warp, const Op& op, LaneMask mask) {
   WarpAccess access(warp, op, mask, op.rows[1], op.immediate, {op.space, op.access, op.size});
   if (access.touches(Space::global) && !warp.has_turn(op)) return;
   access.report();
+  if (const auto origin = access.plain_origin(); origin && op.size == 4 && op.type.element().bits == 32)
+    return run_on_words(warp, op, mask, access, *origin);
   const Row* const rows = warp.listed(op);
   const u32 count = (op.size + 3) / 4;
   Taint operand_taint = 0, taint = 0;
