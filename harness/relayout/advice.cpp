@@ -1,5 +1,7 @@
 #include "relayout/advice.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <set>
 

@@ -36,8 +36,15 @@ void gather_fields(const DataType::Member& object, std::vector<spec::Field>& fie
   const DataType& type = *object.type;
   const DataType& inner = type.innermost();
   const bool is_flat = inner.kind != DataType::Kind::structure || (is_vector(inner) && !object.name.empty());
-  if (type.bytes == 0 || (object.bits != 0 && !fields.empty() && fields.back().offset == object.offset))
+  if (type.bytes == 0) return;
+  if (object.bits != 0) {  // a bit-field has the bytes that no earlier field reaches into
+    const std::uint64_t taken = fields.empty() ? 0 : fields.back().offset + fields.back().bytes();
+    const auto first = static_cast<std::uint32_t>(std::max(taken, object.offset + object.first_bit / 8));
+    const auto end = static_cast<std::uint32_t>(object.offset + divide_up(object.first_bit + object.bits, 8));
+    if (end > first)
+      fields.push_back({object.name, spec::ScalarType::u8, end - first, first, end - first > 1});
     return;
+  }
   if (is_flat) {
     if (is_vector(type)) vectors.insert(object.name);
     const spec::ScalarType scalar = scalar_type_of(is_vector(inner) ? *inner.members[0].type : inner);
@@ -57,9 +64,9 @@ void gather_fields(const DataType::Member& object, std::vector<spec::Field>& fie
   for (const DataType::Member& member : type.members) {
     if (type.is_union && &member != &*std::ranges::max_element(type.members, {}, bytes_of_member)) continue;
     const char* dot = object.name.empty() || member.name.empty() ? "" : ".";
-    gather_fields(
-        {object.name + dot + member.name, object.offset + member.offset, member.type, 0, member.bits}, fields,
-        vectors);
+    gather_fields({object.name + dot + member.name, object.offset + member.offset, member.type,
+                   member.first_bit, member.bits},
+                  fields, vectors);
   }
 }
 

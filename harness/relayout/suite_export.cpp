@@ -1,6 +1,7 @@
 #include "relayout/suite_export.hpp"
 
 #include <algorithm>
+#include <regex>
 #include <set>
 
 #include "base/error.hpp"
@@ -27,6 +28,12 @@ std::string plain_name(const std::string& name, std::set<std::string>& taken) {
   return free;
 }
 
+// A record's text cannot have an array of structs, so `uv[1].u` becomes `uv_1.u`.
+std::string without_struct_subscripts(const std::string& text) {
+  static const std::regex subscript(R"(\[([0-9]+)\](?=[.[]))");
+  return std::regex_replace(text, subscript, "_$1");
+}
+
 struct SuiteArray {
   std::string name;
   spec::Record record;               // as the suite spells it
@@ -46,7 +53,10 @@ SuiteArray suite_array(const std::string& name, const spec::Record& record) {
   };
   for (const spec::Field& field : record.fields) {
     pad_to(field.offset, spec::size_of(field.type));
-    parts.push_back(fmt::format("{}:{}{}", plain_name(field.name, taken), spec::name_of(field.type),
+    std::string field_name = without_struct_subscripts(field.name);
+    if (!std::ranges::all_of(split(field_name, '.'), is_identifier) || !taken.insert(field_name).second)
+      field_name = plain_name(field_name, taken);
+    parts.push_back(fmt::format("{}:{}{}", field_name, spec::name_of(field.type),
                                 field.is_array ? fmt::format("[{}]", field.count) : ""));
     for (std::uint32_t s = 0; s < field.count; ++s) made.scalars.push_back(scalars++);
     end = field.offset + field.bytes();
@@ -78,6 +88,14 @@ class SuiteWriter {
       : file_(std::move(file)), program_(program) {}
 
   void add_launch(const Kernel& kernel, const Launch& launch) {
+    for (const trace::Site& site : launch.trace.sites) {
+      const Binding* binding = launch.binding_of(site.first.array);
+      const std::string name = "the accesses to " + launch.trace.arrays[site.first.array].name;
+      if (site.first.space != model::Space::shared &&
+          (binding == nullptr || !program_.arrays[binding->array].fixed_because.empty()) &&
+          std::ranges::count(left_out_, name) == 0)
+        left_out_.push_back(name);
+    }
     for (const SuiteKernel& part :
          within("kernel " + quote(kernel.name), [&] { return suite_kernels_of(program_, launch); })) {
       const std::string name = plain_name(kernel.name, kernel_names_);
@@ -103,9 +121,8 @@ class SuiteWriter {
           join(layouts_of(a, layouts.contains(a) ? layouts.at(a) : std::vector<std::string>{}), "\", \""));
     }
     write_file(file_, text + kernels_);
-    return fmt::format(
-        "Wrote {}, with {} index file{} beside it. It leaves out shared memory and arithmetic.",
-        quote(file_.string()), index_files_, index_files_ == 1 ? "" : "s");
+    return fmt::format("Wrote {}, with {} index file{} beside it. It leaves out {}.", quote(file_.string()),
+                       index_files_, index_files_ == 1 ? "" : "s", join(left_out_, ", "));
   }
 
  private:
@@ -115,12 +132,14 @@ class SuiteWriter {
     const spec::Record &own = program_.arrays[a].record, &spelled = arrays_.at(a).record;
     std::vector<std::string> names{
         own.alignment > spelled.alignment ? fmt::format("stacked:{}", own.alignment) : "stacked"};
-    for (const std::string& layout : advised) {
-      try {  // a field that it names may have been renamed
+    for (const std::string& typed : advised) {
+      const std::string layout = without_struct_subscripts(typed);
+      try {  // `auto` stands in for one that names a field which had to be renamed
         spec::parse_layout(layout).build(spelled, shape_of(a));
         if (std::ranges::count(names, layout) == 0) names.push_back(layout);
       } catch (const Error&) {
-        continue;
+        names.erase(names.begin() + 1, names.end());
+        break;
       }
     }
     // Only `auto` merges arrays.
@@ -172,6 +191,7 @@ class SuiteWriter {
   std::set<std::size_t> sharing_an_index_;
   std::set<std::string> array_names_, kernel_names_;
   std::string kernels_;
+  std::vector<std::string> left_out_{"arithmetic", "shared memory"};
   std::size_t index_files_ = 0;
 };
 

@@ -21,6 +21,11 @@ __global__ void gather(float* out, const float3* pos, const float* mass, const i
   const int j = order[I];
   out[I] = (pos[j].x + pos[j].y + pos[j].z) * mass[j];
 }
+struct Odd { unsigned a : 3, b : 13; char c; struct { float u, v; } uv[3]; union { float f; char r[9]; }; };
+struct Huge { float k[5000]; };
+__global__ void odd(float* out, const Odd* in, const Huge* huge) {
+  out[I] = in[I].b + in[I].uv[1].v + huge->k[9];
+}
 __global__ void copy(float* out, const float* in) { out[I] = in[I]; }
 __global__ void rows(float* out, const float* in, int width) {
   const int x = I, y = blockIdx.y * blockDim.y + threadIdx.y;
@@ -51,7 +56,8 @@ def what_if(layoutbench):
     layoutbench.write("k.cu", KERNELS)
 
     def run(kernel, *flags, file="k.cu"):
-        run.page = layoutbench("profile", file, "--kernel", kernel, *flags, "-o", "r.json").stdout
+        done = layoutbench("profile", file, "--kernel", kernel, *flags, "-o", "r.json")
+        run.page, run.notes = done.stdout, done.stderr
         result = layoutbench.result("r.json")
         return {row["label"]: row for row in result["benchmarks"]}, next(iter(result["verdicts"]), None)
 
@@ -102,6 +108,15 @@ def test_a_suite_has_the_same_traffic_and_runs(layoutbench, on_cpu, what_if):
     assert any("pos+mass" in row["label"] for row in predicted)
     measured = on_cpu.run("--suite", "out/my suite.toml", "--benchmark_filter=plain", "--repetitions", 1)
     assert measured["benchmarks"] and not measured["context"].get("failed")
+
+
+def test_awkward_structs_are_split_or_else_named(layoutbench, what_if):
+    _, verdict = what_if("odd", "--grid", 1024, "--block", 256, "--layout", "auto", "--suite-out", "odd.toml")
+    assert "uv[1].v" in verdict["changes"][0]["text"]
+    assert "huge" in verdict["warnings"][0] and "the accesses to huge" in what_if.notes
+    advised = verdict["changes"][0]["layout"].replace("[", "_").replace("].", ".")
+    assert advised.split(",")[1] in (layoutbench.folder / "odd.toml").read_text()
+    layoutbench.predict("--suite", "odd.toml")
 
 
 def test_a_clean_kernel_is_kept_and_its_own_layout_changes_nothing(what_if):
