@@ -6,7 +6,6 @@ if(NOT LAYOUTBENCH_LIBCLANG_FILE)
   set(LAYOUTBENCH_LIBCLANG_FILE libclang.so.1)
 endif()
 target_compile_definitions(layoutbench_import PRIVATE
-                           LAYOUTBENCH_LIBCLANG_ROOT
                            LAYOUTBENCH_LIBCLANG_FILE="${LAYOUTBENCH_LIBCLANG_FILE}"
                            LAYOUTBENCH_TOOLKIT_ROOT="${LAYOUTBENCH_TOOLKIT_ROOT}")
 target_link_libraries(layoutbench_import PRIVATE ${CMAKE_DL_LIBS} nlohmann_json::nlohmann_json)
