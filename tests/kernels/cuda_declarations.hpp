@@ -18,6 +18,7 @@ void __syncthreads();
 bool __all_sync(unsigned lanes, bool vote);
 unsigned long long __shfl_sync(unsigned lanes, unsigned long long value, int lane, int width);
 unsigned __shfl_xor_sync(unsigned lanes, unsigned value, unsigned distance);
+unsigned __dp4a(unsigned bytes, unsigned weights, unsigned sum);
 unsigned long __cvta_generic_to_shared(const void* pointer);
 void* __cvta_shared_to_generic(unsigned long address);
 template <class T>
