@@ -45,29 +45,42 @@ results::Estimate with_hidden_spread(results::Estimate side, double tick) {
   return side;
 }
 
+// Of the baseline's repetitions, in all cases: how often this machine disturbs one.
+double outlier_share(std::span<const TimePair> time_pairs) {
+  double outliers = 0, all = 0;
+  for (const TimePair& pair : time_pairs) {
+    outliers += static_cast<double>(pair.before.outliers);
+    all += static_cast<double>(pair.before.outliers + pair.before.kept);
+  }
+  return outliers / all;
+}
+
 // Outliers are taken for disturbances. Two fifths of the new repetitions, all past the limit, may be the
-// change itself.
-bool hides_a_slowdown(const TimePair& pair, const Tolerance& tolerance) {
+// change itself, unless chance would give some case as many: P(k or more of n) <= C(n, k) share^k.
+bool hides_a_slowdown(const TimePair& pair, const Tolerance& tolerance, double share, double risk) {
   const double slowdown = pair.after.slow_log_time - pair.before.slow_log_time - std::log(pair.work_ratio);
-  return 5 * pair.after.outliers >= 2 * (pair.after.outliers + pair.after.kept) &&
-         slowdown > std::log1p(tolerance.max_slowdown);
+  const auto k = static_cast<double>(pair.after.outliers), n = k + static_cast<double>(pair.after.kept);
+  return 5 * k >= 2 * n && slowdown > std::log1p(tolerance.max_slowdown) &&
+         std::lgamma(n + 1) - std::lgamma(k + 1) - std::lgamma(n - k + 1) + k * std::log(share) <
+             std::log(risk);
 }
 
 }  // namespace
 
 std::vector<Slowdown> judge_measured(std::span<const TimePair> time_pairs, const Tolerance& tolerance) {
-  const double tick = timer_tick(time_pairs);
+  const double tick = timer_tick(time_pairs), share = outlier_share(time_pairs);
+  const double risk_per_case = kRisk / static_cast<double>(time_pairs.size());
   std::vector<Slowdown> slowdowns;
   slowdowns.reserve(time_pairs.size());
   for (const TimePair& pair : time_pairs) {
     const results::Estimate before = with_hidden_spread(pair.before, tick);
     const results::Estimate after = with_hidden_spread(pair.after, tick);
-    const double strict =
-        results::margin(after, before, kRisk / static_cast<double>(time_pairs.size()), tolerance.drift);
+    const double strict = results::margin(after, before, risk_per_case, tolerance.drift);
     const double plain = results::margin(after, before, kRisk, tolerance.drift);
     slowdowns.push_back(decide(log_slowdown(pair), strict, plain, tolerance));
     Outcome& outcome = slowdowns.back().outcome;
-    if (outcome != Outcome::regression && hides_a_slowdown(pair, tolerance)) outcome = Outcome::undecided;
+    if (outcome != Outcome::regression && hides_a_slowdown(pair, tolerance, share, risk_per_case))
+      outcome = Outcome::undecided;
   }
   return slowdowns;
 }

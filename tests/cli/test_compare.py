@@ -224,6 +224,13 @@ def test_whatever_was_set_aside_is_in_every_report(layoutbench):
             assert words in text
 
 
+def test_outliers_that_the_baseline_has_as_often_do_not_stop_a_pass(layoutbench):
+    once, twice = [1, 1.001, 3, 0.999, 1.002], [1, 1.001, 3, 0.999, 3]
+    new = result(rows("a", 1000, wobble=twice))
+    compare(layoutbench, result(rows("a", 1000, wobble=once)), new)
+    compare(layoutbench, result(rows("a", 1000, wobble=[1, 1.001, 1, 0.999, 1.002])), new, status=4)
+
+
 def test_the_gate_names_the_line_that_got_worse_wherever_it_moved(layoutbench):
     def profile(time, *lines):
         counted = [
