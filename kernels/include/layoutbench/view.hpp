@@ -209,7 +209,8 @@ class View<Description, Map, Use, Base, List<Index...>> : public Base {
     static_assert(Name::template is_moved_by<typename Use::Stores>, "this view does not store that field");
     this->expect_own_slots();
     Words<sizeof value> words;
-    copy_bytes(&words, &value, sizeof value);
+    const auto held = value;  // straight from global memory, it would be copied byte by byte
+    copy_bytes(&words, &held, sizeof held);
     name.template for_each_access<Map>(
         *this, at, [&](auto width, u32 offset, Address to) LAYOUTBENCH_INLINED {
           store_unit<decltype(width)::value, typename Use::Stores::Hint>(to, words, offset);
