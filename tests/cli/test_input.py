@@ -219,7 +219,7 @@ def test_indices_may_be_any_integers_in_any_npy_version(layoutbench):
         (npy(np.arange(9))[:-3], "cut off"),
         (npy(np.arange(9))[:40], "cut off"),
         (npy(np.arange(9.0)), "floats"),
-        (npy(np.zeros((3, 3), dtype=int)), "3x3"),
+        (npy(np.zeros((3, 3, 3), dtype=int)), "3x3x3"),
         (npy(np.zeros(0, dtype=int)), "empty"),
         (npy(np.zeros(3, dtype="i4,f4")), "structured"),
         (npz(), ".npz"),

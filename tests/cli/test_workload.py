@@ -93,7 +93,7 @@ def test_your_own_kernel_and_a_built_in_can_be_weighted(layoutbench, ending):
         ("kernel = 'gather', use = [{ array = 'a' }, { array = 'b', index = 'random' }]", "'b' in order"),
         ("kernel = 'stencil', count = 9, use = [{ array = 'a' }, { array = 'b' }]", "no count"),
         ("stencil = 'box', use = [{ array = 'a' }, { array = 'b' }]", 'kernel = "stencil"'),
-        ("use = [{ array = 'a', writes = 'x' }, { array = 'b' }]", 'kernel = "FILE.cu"'),
+        ("use = [{ array = 'a', writes = 'x' }, { array = 'b' }]", "for mode update"),
     ],
 )
 def test_a_kernel_that_does_not_fit_its_uses_is_refused(layoutbench, kernel, said):
