@@ -1,5 +1,7 @@
 #include "profile_flags.hpp"
 
+#include <algorithm>
+
 #include "base/output.hpp"
 #include "base/text.hpp"
 #include "page.hpp"

@@ -1,5 +1,7 @@
 #include "program/building.hpp"
 
+#include <algorithm>
+
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/parallel.hpp"

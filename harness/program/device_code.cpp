@@ -1,5 +1,7 @@
 #include "program/device_code.hpp"
 
+#include <algorithm>
+
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "program/refusals.hpp"

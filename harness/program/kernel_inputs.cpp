@@ -1,5 +1,7 @@
 #include "program/kernel_inputs.hpp"
 
+#include <algorithm>
+
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"

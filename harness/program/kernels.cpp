@@ -1,5 +1,7 @@
 #include "program/kernels.hpp"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "import/kernel_names.hpp"

@@ -1,5 +1,6 @@
 #include "program/launch_arrays.hpp"
 
+#include <algorithm>
 #include <cstring>
 #include <set>
 

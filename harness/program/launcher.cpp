@@ -1,5 +1,7 @@
 #include "program/launcher.hpp"
 
+#include <algorithm>
+
 #include "base/text.hpp"
 #include "import/kernel_names.hpp"
 #include "trace/source_places.hpp"

@@ -1,5 +1,6 @@
 #include "trace/launch_mean.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 namespace layoutbench::trace {
