@@ -38,9 +38,8 @@ LAYOUTBENCH_FUNCTION u64 round_up(u64 value, u64 multiple) {
 struct Divisor {
   u64 multiplier = 0, shift = 0;
 
-  // @pre e < 2^63
   static LAYOUTBENCH_FUNCTION Divisor of(u64 e) {
-    if (e == 0) return {};
+    if (e == 0 || e >> 63 != 0) return {};  // a negative extent, which the array goes on to refuse
     Divisor made{~u64{0} / e, 0};
     for (u64 rest = ~u64{0} % e; e >> (made.shift + 1) != 0; ++made.shift) {  // long division, bit by bit
       rest = 2 * rest + 1;
