@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "plan/proposals.hpp"
+#include "spec/slices.hpp"
 
 namespace layoutbench::relayout {
 namespace {
@@ -166,7 +167,10 @@ void Candidates::propose_for_global(std::size_t a) {
   }
   spec::Selection unused = array.touched;
   unused.flip();
-  if (is_any(unused)) propose({a}, "groups:" + replaced(spec::spell_fields(record, unused), ",", "+"));
+  std::vector<std::string> rest;  // the used fields, which this leaves out, get a plane each
+  for (std::uint32_t f = 0; f < record.fields.size(); ++f)
+    std::ranges::move(spec::spell_slices(record, f, unused), std::back_inserter(rest));
+  if (!rest.empty()) propose({a}, "groups:" + join(rest, "+"));
   if (rank == 1) return;
   add(make_staging(program_, a));
   propose({a}, "pitched:32");

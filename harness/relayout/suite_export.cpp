@@ -1,6 +1,7 @@
 #include "relayout/suite_export.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <regex>
 #include <set>
 
@@ -99,10 +100,12 @@ class SuiteWriter {
     for (const SuiteKernel& part :
          within("kernel " + quote(kernel.name), [&] { return suite_kernels_of(program_, launch); })) {
       const std::string name = plain_name(kernel.name, kernel_names_);
-      kernels_ += fmt::format("\n[[workload.kernel]]\nname = \"{}\"\nweight = {:.6g}\ncount = {}\nuse = [\n",
-                              name, launch.weight, part.visits);
-      for (const Stream& stream : part.streams)
-        kernels_ += fmt::format("  {{ {}{} }},\n", use_text(stream), index_text(name, part, stream));
+      kernels_ += fmt::format("\n[[workload.kernel]]\nname = \"{}\"\nweight = {}\ncount = {}\nuse = [\n",
+                              name, std::round(100 * launch.weight) / 100, part.visits);
+      for (const Stream& stream : part.streams) {
+        kernels_ += "  { " + use_text(stream);  // first, as it names the array
+        kernels_ += index_text(name, part, stream) + " },\n";
+      }
       kernels_ += "]\n";
     }
   }

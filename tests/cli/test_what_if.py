@@ -1,5 +1,6 @@
 """`profile --layout` on one launch. test_what_if_program.py has whole programs."""
 
+import re
 import shutil
 import struct
 
@@ -114,8 +115,8 @@ def test_awkward_structs_are_split_or_else_named(layoutbench, what_if):
     _, verdict = what_if("odd", "--grid", 1024, "--block", 256, "--layout", "auto", "--suite-out", "odd.toml")
     assert "uv[1].v" in verdict["changes"][0]["text"]
     assert "huge" in verdict["warnings"][0] and "the accesses to huge" in what_if.notes
-    advised = verdict["changes"][0]["layout"].replace("[", "_").replace("].", ".")
-    assert advised.split(",")[1] in (layoutbench.folder / "odd.toml").read_text()
+    advised = re.sub(r"\[(\d)\]\.", r"_\1.", verdict["changes"][0]["layout"])
+    assert "uv_0.u" in advised and advised in (layoutbench.folder / "odd.toml").read_text()
     layoutbench.predict("--suite", "odd.toml")
 
 

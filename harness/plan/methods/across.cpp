@@ -15,10 +15,12 @@ class AcrossAccess final : public AccessMethod {
                       .usual_records = 1}) {}
 
   bool prepare(Plan& plan) const override {
-    constexpr std::uint32_t kShortestSlot = 256;  // on average; in shorter ones, few pieces are adjacent
+    constexpr std::uint32_t kShortestSlot = 256;  // in shorter ones, few pieces are adjacent
     const auto is_scattered = [](const Array& array) {
-      return array.record->size > kMostHeldBytes &&
-             array.layout->planes.size() * kShortestSlot > array.record->size;
+      std::uint64_t in_long_slots = 0;
+      for (const PlaneMap& plane : array.layout->planes)
+        in_long_slots += plane.slot_bytes >= kShortestSlot ? plane.slot_bytes : 0;
+      return array.record->size > kMostHeldBytes && 2 * in_long_slots < array.record->size;
     };
     if (!plan.has_long_records || plan.launch.records_per_thread > 1 ||
         std::ranges::any_of(plan.variant->arrays, is_scattered))
