@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "jit/hint_types.hpp"
 #include "jit/nvrtc.hpp"
 
 namespace layoutbench::jit {

@@ -4,12 +4,12 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <map>
 #include <set>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "jit/hint_types.hpp"
 #include "jit/user_kernel_source.hpp"
 #include "plan/methods/access_method.hpp"
 
@@ -20,14 +20,6 @@ using Names = std::vector<std::string>;
 
 std::string instance(std::string_view name, const Names& parameters) {
   return fmt::format("{}<{}>", name, join(parameters, ", "));
-}
-
-std::string walk_type(const plan::Walk& walk, std::uint32_t first_word) {
-  Names parameters{std::to_string(first_word), std::to_string(walk.extents.size())};
-  for (const plan::Loop& loop : walk.loops)
-    parameters.push_back(
-        fmt::format("Loop<{}, {}, {}>", loop.dimension, loop.is_fixed ? loop.extent : 0, loop.step));
-  return instance("Walk", parameters);
 }
 
 // Where a thread keeps a plane's slots among its registers: record r's at offset + r x stride.
@@ -321,50 +313,5 @@ std::string KernelSource::name() const {
 KernelSource kernel_source(const plan::Plan& plan) {
   return plan.variant->family == plan::Family::user ? user_kernel_source(plan) : SourcePrinter(plan).print();
 }
-
-// In the order of the device's `CommonWord`.
-ArgumentList::ArgumentList() : words{{Argument::constant}, {Argument::publish}, {Argument::checksum}} {}
-
-std::uint32_t ArgumentList::add(Argument argument) {
-  words.push_back(argument);
-  return static_cast<std::uint32_t>(words.size() - 1);
-}
-
-// n / d = (high half of n x m, plus n) >> s, with s = ceil(log2 d) and m = floor(2^bits (2^s - d) / d) + 1.
-std::uint32_t ArgumentList::add_divisor(std::uint64_t divisor, bool is_64_bits) {
-  __extension__ using Wide = unsigned __int128;
-  const auto shift = static_cast<std::uint64_t>(std::bit_width(divisor - 1));
-  const Wide excess = (Wide{1} << shift) - divisor;
-  const std::uint32_t first = add({Argument::constant, divisor});
-  add({Argument::constant, static_cast<std::uint64_t>((excess << (is_64_bits ? 64 : 32)) / divisor + 1)});
-  add({Argument::constant, shift});
-  return first;
-}
-
-std::string ArgumentList::add_walk(const plan::Walk& walk, bool is_64_bits) {
-  const std::uint32_t first = add({Argument::constant, walk.steps});
-  for (const std::uint64_t extent : walk.extents) add({Argument::constant, extent});
-  for (const plan::Loop& loop : walk.loops) {
-    if (!loop.is_fixed) add_divisor(loop.extent, is_64_bits);
-  }
-  return walk_type(walk, first);
-}
-
-std::string load_hint_type(const spec::LoadModifiers& load, std::string_view scope) {
-  std::string name = spec::spell_load({load.cache, load.read_only, load.evict});
-  std::ranges::replace(name, '-', '_');
-  if (name.find('+') == std::string::npos) {
-    name = fmt::format("{}ld::{}", scope, name);
-    return load.prefetch_bytes == 0 ? name
-                                    : fmt::format("{}ld::l2<{}, {}>", scope, load.prefetch_bytes, name);
-  }
-  return fmt::format(
-      "{0}LoadHint<{0}Cache::{1}, {2}, {0}Evict::{3}, {4}>", scope, spec::spell_load({.cache = load.cache}),
-      load.read_only,
-      std::array{"normal", "no_allocate", "first", "last"}[static_cast<std::size_t>(load.evict)],
-      load.prefetch_bytes);
-}
-
-std::string store_hint_type(Cache store) { return "st::" + spec::spell_store(store); }
 
 }  // namespace layoutbench::jit

@@ -6,7 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "jit/kernel_source.hpp"
+#include "jit/hint_types.hpp"
 #include "jit/source_text.hpp"
 #include "layoutbench/atomic.hpp"
 #include "plan/methods/access_method.hpp"

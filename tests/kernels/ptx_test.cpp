@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "jit/equivalent_hints.hpp"
+#include "jit/hint_types.hpp"
 #include "kernels/compiled.hpp"
 
 namespace layoutbench::jit {
