@@ -95,10 +95,10 @@ void Recordings::add(const std::string& kernel_name, const ptx::Module& module, 
   state.kinds[kind] = kernel.launches.size();
   Launch& launch = kernel.launches.emplace_back(Launch{std::move(trace), grid, block});
   launch.bindings = std::move(bindings);
+  auto& code = state.code[&module];
   for (const trace::Site& site : launch.trace.sites) {
-    if (!state.code.contains(site.first.instruction))
-      read_instruction_facts(module, site.first.instruction, state.code);
-    launch.sites.push_back({state.code[site.first.instruction]});
+    if (!code.contains(site.first.instruction)) read_instruction_facts(module, site.first.instruction, code);
+    launch.sites.push_back({code[site.first.instruction]});
   }
 }
 

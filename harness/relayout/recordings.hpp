@@ -21,7 +21,8 @@ class Recordings {
  private:
   struct KernelState {
     std::map<std::vector<std::uint64_t>, std::size_t> kinds;  // of launches, to their place in the kernel
-    std::map<std::uint32_t, InstructionFacts> code;
+    // Each file that launches a template has its own copy, whose instructions have other numbers.
+    std::map<const ptx::Module*, std::map<std::uint32_t, InstructionFacts>> code;
   };
 
   // The sets of allocations and parameters that must have one layout, as a disjoint-set forest.
