@@ -46,8 +46,13 @@ class ChangeList {
 }  // namespace
 
 double records_ratio(const results::Case& before, const results::Case& after) {
-  if (before.records == 0 || after.records == 0) return 1;
+  if (before.records == 0 || after.records == 0 || after.is_profile()) return 1;
   return static_cast<double>(after.records) / static_cast<double>(before.records);
+}
+
+double launches_ratio(const results::Case& before, const results::Case& after) {
+  if (!before.is_profile() || !after.is_profile()) return 1;
+  return static_cast<double>(after.profile.launches) / static_cast<double>(before.profile.launches);
 }
 
 std::vector<std::string> changes_between(const results::Case& before, const results::Case& after) {

@@ -141,6 +141,12 @@ ComparedCase judge_pair(const CasePair& pair, const Slowdown& slowdown,
   }
   const auto lines = worse_lines(before->facts.profile, after->facts.profile, next.context.sources);
   reasons.insert(reasons.begin(), lines.begin(), lines.end());
+  if (launches_ratio(before->facts, after->facts) != 1) {
+    reasons.insert(reasons.begin(),
+                   fmt::format("judged by the total of its launches, which were {} and are now {}. Times and "
+                               "counts are per launch",
+                               before->facts.profile.launches, after->facts.profile.launches));
+  }
   const std::string &was = before->facts.identity, &is = after->facts.identity;
   if (reasons.empty() && !was.empty() && !is.empty() && was != is) {
     reasons.emplace_back("its kernel, a macro, or a file of indices or data changed");
@@ -162,7 +168,10 @@ void judge_pairs(const std::vector<CasePair>& pairs, const std::map<std::string,
   std::vector<TimePair> time_pairs;
   time_pairs.reserve(pairs.size());
   for (const auto& [before, after] : pairs) {
-    time_pairs.push_back({before->time, after->time, records_ratio(before->facts, after->facts)});
+    // A program's kernel is judged by its total, so that launches may be split or fused.
+    time_pairs.push_back(
+        {before->time, after->time,
+         records_ratio(before->facts, after->facts) / launches_ratio(before->facts, after->facts)});
   }
   const bool is_measured = !result.is_predicted();
   const auto slowdowns = (is_measured ? judge_measured : judge_predicted)(time_pairs, result.tolerance);

@@ -20,7 +20,7 @@ struct Tolerance {
 
 struct TimePair {
   results::Estimate before, after;
-  double work_ratio = 1;  // after over before, where time is judged per record
+  double work_ratio = 1;  // of one launch, after over before; the ratio of the times is divided by it
 };
 
 struct Slowdown {

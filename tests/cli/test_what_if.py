@@ -93,6 +93,13 @@ def test_the_emitted_header_keeps_the_promise_and_the_gate_ignores_the_advice(la
     assert counts(rewritten["as compiled"]) == pytest.approx(counts(winner), rel=0.01)
 
 
+def test_a_stride_that_spreads_an_array_out_is_no_excuse_to_the_gate(layoutbench, what_if):
+    what_if("copy", *THREADS, "--layout", "auto")
+    layoutbench.write("k.cu", KERNELS.replace("out[I] = in[I]; }", "out[I] = in[I * 1000ULL]; }"))
+    layoutbench("profile", "--like", "r.json", "-o", "new.json")
+    assert "regression profile/copy" in layoutbench("compare", "r.json", "new.json", status=1).stdout
+
+
 def test_a_suite_has_the_same_traffic_and_runs(layoutbench, on_cpu, what_if):
     order = [i * 7919 % 4096 for i in range(4096)]
     header = "{'descr': '<i4', 'fortran_order': False, 'shape': (4096,), }".ljust(117) + "\n"

@@ -178,6 +178,14 @@ def test_the_driver_and_closed_libraries_are_refused_by_name(layoutbench, cases,
     assert said in layoutbench("profile", "--", cases, "calls_library", status=2, env=env).stderr
 
 
+def test_the_gate_judges_a_kernels_total_time(layoutbench, cases):
+    for name, pieces, times in (("pieces", "8", "1"), ("fused", "1", "1"), ("twice", "1", "2")):
+        env = {"PIECES": pieces, "TIMES": times}
+        layoutbench("profile", "-o", f"{name}.json", "--", cases, "copy_in_pieces", env=env)
+    assert "PASS" in layoutbench("compare", "pieces.json", "fused.json").stdout
+    assert "were 1 and are now 2" in layoutbench("compare", "fused.json", "twice.json", status=1).stdout
+
+
 def test_the_gate_names_the_line_that_got_worse(layoutbench):
     folder = layoutbench.folder / "my sources $HOME"
     shutil.copytree(SOURCE.parent, folder)

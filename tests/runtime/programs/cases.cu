@@ -46,6 +46,16 @@ __global__ void meet(volatile unsigned* arrived) {
 void one_copy() { copy<<<32, 256>>>(on_device<float>(8 * 8192), on_device<float>(8192)); }
 void large_copy() { copy<<<2048, 256>>>(on_device<float>(8 << 19), on_device<float>(1 << 19)); }
 
+// The same copy, in $PIECES launches, $TIMES over.
+void copy_in_pieces() {
+  const int pieces = std::atoi(std::getenv("PIECES")), times = std::atoi(std::getenv("TIMES"));
+  float *in = on_device<float>(1 << 16), *out = on_device<float>(1 << 16);
+  for (int launch = 0; launch < pieces * times; ++launch) {
+    const int first = launch % pieces * (1 << 16) / pieces;
+    copy<<<256 / pieces, 256>>>(in + first, out + first);
+  }
+}
+
 void means() {
   float *in = on_device<float>(8 * 1024), *out = on_device<float>(1024);
   copy<<<1, 32>>>(in, out);
@@ -103,6 +113,7 @@ void calls_library() {
 int main(int argc, char** argv) {
   PART(one_copy);
   PART(large_copy);
+  PART(copy_in_pieces);
   PART(means);
   PART(names);
   PART(resident_blocks);
