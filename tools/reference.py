@@ -11,6 +11,7 @@ from layoutbench_plot import cli as plotter
 
 Described = dict[str, Any]  # a command or an option, as bench/reference.cpp describes it
 
+SWEEP_COMMANDS = ("run", "predict")
 INTRODUCTION = """\
 # Reference
 
@@ -67,8 +68,19 @@ def option_row(option: Described) -> list[str]:
     return [as_code(spelled), meaning]
 
 
-def command_section(command: Described, typed: str) -> str:
-    own = [option for option in command["options"] if not is_axis(option)]
+def sweep_options(commands: list[Described]) -> list[Described]:
+    """Those that run and predict share."""
+    run, predict = (next(each for each in commands if each["name"] == name) for name in SWEEP_COMMANDS)
+    return [option for option in run["options"] if option in predict["options"] and not is_axis(option)]
+
+
+def sweep_section(options: list[Described]) -> str:
+    return "## Sweeps\n\nFor `run` and `predict`.\n\n" + table(["Flag", "Meaning"], [*map(option_row, options)])
+
+
+def command_section(command: Described, typed: str, shared: list[Described]) -> str:
+    is_sweep = command["name"] in SWEEP_COMMANDS
+    own = [o for o in command["options"] if not is_axis(o) and not (is_sweep and o in shared)]
     usage = [typed]
     if not all(map(is_operand, command["options"])):
         usage.append("[FLAGS]")
@@ -77,7 +89,7 @@ def command_section(command: Described, typed: str) -> str:
     if own:
         parts.append(table(["Argument", "Meaning"], [option_row(option) for option in own]))
     if len(own) < len(command["options"]):
-        parts.append("It also takes [axes](#axes).\n")
+        parts.append(f"It also takes {'[the flags of a sweep](#sweeps) and ' if is_sweep else ''}[axes](#axes).\n")
     if command["footer"]:
         parts.append(f"```text\n{command['footer']}\n```\n")
     return "\n".join(parts)
@@ -117,6 +129,7 @@ def describe_plotter() -> Described:
 def reference(binary: Path) -> str:
     program = json.loads(subprocess.run([binary, "__describe"], capture_output=True, check=True).stdout)
     commands, plot = program["commands"], describe_plotter()
+    shared = sweep_options(commands)
     contents = [[f"[`{each['name']}`](#{each['name']})", as_text(each["help"])] for each in [*commands, plot]]
     contents += [option_row(option) for option in program["options"]]
     statuses = [[str(entry["status"]), entry["meaning"]] for entry in program["statuses"]]
@@ -126,9 +139,10 @@ def reference(binary: Path) -> str:
             table(["Command", "What it does"], contents),
             "## Exit status\n",
             table(["Status", "Meaning"], statuses),
-            *(command_section(command, f"layoutbench {command['name']}") for command in commands),
+            *(command_section(command, f"layoutbench {command['name']}", shared) for command in commands),
+            sweep_section(shared),
             axes_section(commands),
-            command_section(plot, plot["name"]),
+            command_section(plot, plot["name"], shared),
         ]
     )
 
