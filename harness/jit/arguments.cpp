@@ -1,5 +1,7 @@
 #include "jit/arguments.hpp"
 
+#include <fmt/format.h>
+
 #include <bit>
 
 #include "base/text.hpp"
