@@ -19,7 +19,8 @@ def test_it_has_every_command_and_flag_of_the_help(root, layoutbench):
     for command in commands:
         axes = "".join(row for row in sections["Axes"].splitlines() if command in row.rsplit("|", 2)[-2:][0])
         flags = re.findall(r"^  (?:-\w,)?(--[\w-]+)", layoutbench(command, "--help").stdout, re.M)
-        listed = re.findall(r"\| `(?:-\w, )?(--[\w-]+)", sections[command] + axes)
+        shared = sections["Sweeps"] if "(#sweeps)" in sections[command] else ""
+        listed = re.findall(r"\| `(?:-\w, )?(--[\w-]+)", sections[command] + shared + axes)
         assert set(flags) - {"--help"} == set(listed), command
 
 

@@ -87,5 +87,10 @@ def test_a_change_that_hurts_another_kernel_counts_against_it(layoutbench):
     assert program["speedup"] == pytest.approx(before / after, rel=1e-3)
     assert {row["weight"] for row in layoutbench.predict("--suite", "tug.toml")["benchmarks"]} == {4, 1}
 
-    program, shares = verdicts(1, 30)
+    program, shares = verdicts(2, 60)
     assert program["outcome"] == "keep" and shares["sweep"]["gives_up"] > 0.5
+
+    # After one sweep the buffers have not swapped, so the one that is never visited may change alone.
+    program, shares = verdicts(1, 30)
+    assert [change["arrays"] for change in program["changes"]] == [["from"]]
+    assert shares["visit"]["speedup"] == pytest.approx(1)
