@@ -75,7 +75,8 @@ def sweep_options(commands: list[Described]) -> list[Described]:
 
 
 def sweep_section(options: list[Described]) -> str:
-    return "## Sweeps\n\nFor `run` and `predict`.\n\n" + table(["Flag", "Meaning"], [*map(option_row, options)])
+    rows = [option_row(option) for option in options]
+    return "## Sweeps\n\nFor `run` and `predict`.\n\n" + table(["Flag", "Meaning"], rows)
 
 
 def command_section(command: Described, typed: str, shared: list[Described]) -> str:
@@ -89,7 +90,8 @@ def command_section(command: Described, typed: str, shared: list[Described]) -> 
     if own:
         parts.append(table(["Argument", "Meaning"], [option_row(option) for option in own]))
     if len(own) < len(command["options"]):
-        parts.append(f"It also takes {'[the flags of a sweep](#sweeps) and ' if is_sweep else ''}[axes](#axes).\n")
+        of_sweeps = "[the flags of a sweep](#sweeps) and " if is_sweep else ""
+        parts.append(f"It also takes {of_sweeps}[axes](#axes).\n")
     if command["footer"]:
         parts.append(f"```text\n{command['footer']}\n```\n")
     return "\n".join(parts)
