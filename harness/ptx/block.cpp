@@ -31,7 +31,7 @@ void Block::start(u64 linear_index, BlockEffects& block_effects) {
 Block::Status Block::run(u64 more_steps, Warp::FramePool& pool) {
   pause_at = steps + more_steps;
   for (u32 fruitless_passes = 0;;) {
-    bool is_alive = false, is_spinning = false, needs_turn = false;
+    bool is_alive = false, has_stalled = false, is_spinning = false, needs_turn = false;
     for (u32 i = 0, count = warps_.size(); i < count; ++i) {
       Warp& warp = *warps_[first_warp_ + i - (first_warp_ + i < count ? 0 : count)];
       if (warp.alive() == 0) continue;
@@ -42,6 +42,7 @@ Block::Status Block::run(u64 more_steps, Warp::FramePool& pool) {
         return Status::out_of_steps;
       }
       is_alive |= warp.alive() != 0;
+      has_stalled |= stop == Warp::Stop::stalled;
       is_spinning |= stop == Warp::Stop::spinning;
       needs_turn |= stop == Warp::Stop::needs_turn;
     }
@@ -49,7 +50,7 @@ Block::Status Block::run(u64 more_steps, Warp::FramePool& pool) {
       if (races) races->finish_block();
       return Status::finished;
     }
-    if (release_barriers()) {
+    if (release_barriers() || has_stalled) {
       fruitless_passes = 0;
     } else if (needs_turn) {
       return Status::needs_turn;

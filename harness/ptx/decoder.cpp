@@ -63,6 +63,7 @@ void Decoder::decode(u32 instruction) {
   }
   if (code_.ops.size() == first_op) emit([](Warp&, const Op&, LaneMask) {});
   code_.ops[first_op].counted_as = u8(class_);
+  code_.ops[first_op].stalls |= class_ == InstructionClass::warp;
 }
 
 void Decoder::decode_or_throw() {

@@ -43,6 +43,7 @@ struct Op {
   Row guard;
   bool is_guarded = false, is_guard_negated = false;
   bool steers = false;  // it does more than compute a register, so its guard is as good as a branch
+  bool stalls = false;  // a GPU would run other warps while it waits: see Warp::run_group
   u8 counted_as = kInstructionClasses;  // an InstructionClass, or none
   u16 steps = 1;                        // what it takes of the budget
 

@@ -23,6 +23,7 @@ void Warp::begin(FramePool& pool) {
   local.clear();
   groups_.push_back({alive_, 0, &open_frame(*block.context.image.kernel, 0, alive_)});
   lanes_ = meeting_ = 0;
+  leaves_barrier_ = false;
 
   recent_polls_ = {};
   polls_ = fruitless_loops_ = 0;
@@ -98,11 +99,15 @@ bool Warp::pick_group() {
   return true;
 }
 
-// The executor's inner loop.
+// The executor's inner loop. Much real code reads shared memory just after a barrier and overwrites it later,
+// with no barrier between. That is a race, which a GPU hides because the other warps read while the first
+// stalls. So a warp gives way at its first stall after a barrier.
 void Warp::run_group() {
   const Op* const ops = code().ops.data();
   while (next_op_ < end_op_) {
-    const Op& op = ops[next_op_++];
+    const Op& op = ops[next_op_];
+    if (op.stalls && std::exchange(leaves_barrier_, false)) return stop(Stop::stalled);
+    ++next_op_;
     ++block.counts[op.counted_as];
     block.steps += op.steps;
     if (!op.is_guarded) {
@@ -269,6 +274,7 @@ void Warp::resume(Group& group) {
 void Warp::wait_at_barrier(LaneMask mask, u8 barrier) { set_aside(mask, next_op_, Wait::barrier, barrier); }
 
 void Warp::pass_barrier(u8 barrier) {
+  leaves_barrier_ = true;
   for (Group& group : groups_) {
     if (group.wait == Wait::barrier && group.barrier == barrier) resume(group);
   }

@@ -78,7 +78,7 @@ class Warp {
   };
 
   // Why run() returned.
-  enum class Stop : u8 { blocked, spinning, needs_turn, out_of_steps };
+  enum class Stop : u8 { blocked, stalled, spinning, needs_turn, out_of_steps };
 
   Warp(Block& owner, u32 number) : block(owner), index(number) {}
   void start(LaneMask lanes) { alive_ = lanes; }
@@ -173,6 +173,7 @@ class Warp {
   FramePool frames_;           // empty before it first runs, and after it ends
   LaneMask alive_ = 0, meeting_ = 0;
   Stop stop_ = Stop::blocked;
+  bool leaves_barrier_ = false;  // and has not stalled since
 
   std::array<u64, 4> recent_polls_{};
   u32 polls_ = 0, fruitless_loops_ = 0;

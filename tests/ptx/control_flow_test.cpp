@@ -141,6 +141,25 @@ TEST(Barriers, CountVotesAndDoNotWaitForThreadsThatLeft) {
   EXPECT_THAT(out, Each(11069));
 }
 
+TEST(Barriers, AllWarpsReadABroadcastBeforeOneThatStalledOverwritesIt) {
+  for (const std::string stall : {"out[t]", "__shfl_xor_sync(~0U, t, 1)"}) {
+    Machine machine(R"(KERNEL(int* out) {
+        __shared__ volatile int s;
+        const int t = threadIdx.x;
+        if (t == 0) s = 7;
+        __syncthreads();
+        const int broadcast = s;
+        asm volatile("" ::: "memory");
+        const int next = )" +
+                    stall + R"(;
+        if (t == 0) s = next;
+        out[t] = broadcast; })");
+    std::vector<int> out(128);
+    machine.run({1}, {128}, {machine.array(out)});
+    EXPECT_THAT(out, Each(7)) << stall;
+  }
+}
+
 TEST(Barriers, NamedOnesPairAProducerWithAConsumer) {
   Machine machine(R"(KERNEL(int* out) {
       __shared__ int s[32];

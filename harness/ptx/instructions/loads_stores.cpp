@@ -117,6 +117,7 @@ void decode_load(Decoder& in) {
     append_words(words, needs_unpacking ? in.temporary() : in.target(form.items[i], type), type);
   }
   Op& op = form.emit(in, run_load, words);
+  op.stalls = op.space == Space::global;
   if (const auto offset = parameter_offset(in, form)) {
     op.run = run_load_parameter;
     op.immediate = *offset;
