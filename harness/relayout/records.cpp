@@ -171,6 +171,7 @@ void describe_array(Array& array, const std::vector<Sighting>& sightings, const 
     refuse("--array {}: {}", given->name, given->objection);
   std::uint64_t row_bytes = 0;
   try {
+    if (sightings[0].traced().is_of_math_library()) refuse("it is a table of CUDA's math library");
     row_bytes = choose_record(array, sightings, given);
   } catch (const Error& error) {
     array.fixed_because = error.what();

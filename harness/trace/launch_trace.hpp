@@ -38,6 +38,9 @@ struct TracedArray {
   // Of a few blocks: the sectors that stores of several lanes reach, and those that the block leaves
   // unfilled.
   std::uint64_t written_sectors = 0, unfilled_sectors = 0, unwritten_bytes = 0;
+
+  // A table of sin, cos and the like. Its traffic counts, but the user can do nothing about it.
+  bool is_of_math_library() const { return name.starts_with("__cudart_"); }
 };
 
 // Sums over requests. In shared memory, wavefronts stand in for sectors.

@@ -114,6 +114,7 @@ results::KernelProfile summarise(const LaunchTrace& trace, SourcePlaces& places,
   std::vector<Suspect> suspects;
   for (const auto& [array, sites] : by_array) {
     profile.arrays.push_back(array_of(trace.arrays[array], sites));
+    if (trace.arrays[array].is_of_math_library()) continue;
     suspect_lanes(trace, sites, places, suspects);
     suspect_records(trace, sites, suspects);
   }

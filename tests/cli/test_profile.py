@@ -61,6 +61,7 @@ __global__ void chain(volatile int* done, float* out) {
 }
 __global__ void meet(volatile int* count) { atomicAdd((int*)count, 1); while (*count < gridDim.x) {} }
 __global__ void endless(float* out) { for (unsigned k = 1; k != 0; k += 2) out[k % 32] = k; }
+__global__ void wave(double* out) { out[I] = cos(double(I)); }
 __global__ void askew(char* bytes) { *(int*)(bytes + 1) = 1; }
 """
 
@@ -196,6 +197,13 @@ def test_local_memory_is_found_and_kept_out_of_the_global_counts(profile):
 def test_what_cannot_be_bettered_is_no_finding(profile):
     assert profile("stencil")["findings"] == []
     assert profile("reduce", flags=("--shared", "1KiB"))["findings"] == []
+
+
+def test_the_math_librarys_tables_are_counted_and_not_blamed(profile):
+    row = profile("wave", flags=("--layout", "auto"))
+    assert row["predicted_load_sectors"] > 0
+    assert row["findings"] == []
+    assert "Keep what you have:" in row["text"]
 
 
 def test_the_worst_comes_first_and_the_losses_add_up_to_less_than_the_time(profile):
