@@ -2,6 +2,7 @@
 
 #include "plan/expansion.hpp"
 #include "sweep/rows.hpp"
+#include "verdict/what_if_wording.hpp"
 
 namespace layoutbench::sweep {
 namespace {
@@ -68,6 +69,20 @@ TEST(Verdicts, AHintWithAnothersCodeNeverBeatsIt) {
   const auto file = concluded("load = 'cs evict-first none'", {around(1000), around(700), around(1000)});
   EXPECT_EQ(file.cases[1].same_code_as, file.cases[0].name);
   EXPECT_EQ(file.verdicts[0].outcome, results::Advice::keep);
+}
+
+TEST(Verdicts, ThatKeepAProgramStillNameAnAlignasUnlessItClearlyLoses) {
+  results::Verdict kept;
+  kept.outcome = results::Advice::keep;
+  kept.options = {{.effort = results::Effort::add_alignas,
+                   .speedup_high = 1.01,
+                   .changes = {{.text = "add alignas(16) to Pixel"}},
+                   .sector_ratio = 0.25}};
+  EXPECT_TRUE(
+      verdict::what_if_summary(kept).ends_with("Still, add alignas(16) to Pixel: 1.00 times as fast, which "
+                                               "is no clear gain, with 75% fewer sectors."));
+  kept.options[0].speedup_high = 0.99;
+  EXPECT_EQ(verdict::what_if_summary(kept).find("alignas"), std::string::npos);
 }
 
 }  // namespace
