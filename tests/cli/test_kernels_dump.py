@@ -116,3 +116,5 @@ def test_the_benchmark_tells_a_full_pipe_from_a_starved_one(layoutbench, root):
     assert good.returncode == 0 and "1 dense variants" in good.stdout, good.stdout + good.stderr
     starved = benchmark("--kernel read --record u8 --access direct --records-per-thread 1")
     assert starved.returncode == 1 and "MISSED: issue slots, in flight" in starved.stdout
+    plain = benchmark("--kernel read --record u8 --access plain")
+    assert plain.returncode == 0 and "(untuned baseline)" in plain.stdout

@@ -35,6 +35,11 @@ LEAST_KIB_IN_FLIGHT = 32
 MOST_TIMES_REFERENCE = 1.5
 
 
+def exemption(figures: Figures) -> str:
+    """Why the targets do not cover it; empty if they do."""
+    return "(untuned baseline)" if figures.is_plain else "" if figures.is_dense else "(not dense)"
+
+
 def misses(figures: Figures) -> list[str]:
     checks = {
         "issue slots": figures.issue_share
@@ -42,20 +47,20 @@ def misses(figures: Figures) -> list[str]:
         "in flight": figures.kib_in_flight is not None and figures.kib_in_flight < LEAST_KIB_IN_FLIGHT,
         "spills": figures.spill_bytes > 0,
     }
-    return [name for name, is_missed in checks.items() if is_missed and figures.is_dense]
+    return [name for name, is_missed in checks.items() if is_missed and not exemption(figures)]
 
 
 def print_variants(variants: list[Figures]) -> int:
     print("Instr. (plan) /16 B  Slots  Regs Spill Rounds   KiB  Launch          Variant")
     for f in variants:
         in_flight = "" if f.kib_in_flight is None else f"{f.kib_in_flight:.0f}"
-        note = f"  MISSED: {', '.join(misses(f))}" if misses(f) else "" if f.is_dense else "  (not dense)"
+        note = f"MISSED: {', '.join(misses(f))}" if misses(f) else exemption(f)
         print(
             f"{f.instructions:6.0f} {f.estimated_instructions:6.0f} {f.per_16_bytes:5.1f}"
             f" {f.issue_share:6.0%} {f.registers:5} {f.spill_bytes:5} {f.rounds:6} {in_flight:>5}"
-            f"  {f.launch:15} {f.name}{note}"
+            f"  {f.launch:15} {f.name}  {note}".rstrip()
         )
-    dense = [f for f in variants if f.is_dense]
+    dense = [f for f in variants if not exemption(f)]
     for what, group in (
         ("dense variants", [f for f in dense if not f.is_stencil]),
         ("stencils", [f for f in dense if f.is_stencil]),

@@ -26,6 +26,7 @@ class Figures:
     launch: str
     is_stencil: bool
     is_dense: bool
+    is_plain: bool  # the untuned code that a verdict starts from, which no target covers
     instructions: float  # per thread
     estimated_instructions: float  # by the plan, which the model goes by
     per_16_bytes: float  # of useful traffic
@@ -72,6 +73,7 @@ def read_figures(source: Path, rows: dict[str, dict[str, Any]], nvdisasm: str) -
         launch=f"{heading['access']} {records}x{threads}",
         is_stencil=row["kernel"] == "stencil",
         is_dense=is_dense(row),
+        is_plain=heading["access"] == "plain",
         instructions=instructions,
         estimated_instructions=float(heading["estimated_instructions"]),
         per_16_bytes=16 * instructions * threads * int(heading["blocks"]) / row["useful_bytes"],
@@ -85,7 +87,7 @@ def read_figures(source: Path, rows: dict[str, dict[str, Any]], nvdisasm: str) -
 def measure(layoutbench: Path, flags: list[str], folder: Path, nvdisasm: str) -> list[Figures]:
     """The figures of each variant of a sweep, at the launch that the model chooses for an H200.
 
-    The rows that a verdict starts from are untuned on purpose, and left out.
+    The rows that a verdict adds to start from are untuned on purpose, and left out.
     """
     result = folder / "result.json"
     command = [layoutbench, "predict", "--gpu", "h200", *flags, "--dump", folder, "-o", result]
